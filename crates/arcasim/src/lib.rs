@@ -1,0 +1,1 @@
+//! The ArcaSim front end.

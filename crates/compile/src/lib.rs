@@ -1,0 +1,1 @@
+//! Compiles an instance to native code over packed states.

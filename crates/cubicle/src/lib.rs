@@ -1,0 +1,1 @@
+//! The Cubicle front end.

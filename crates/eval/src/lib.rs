@@ -1,0 +1,1 @@
+//! The reference evaluator, which defines what a model means.

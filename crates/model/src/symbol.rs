@@ -1,0 +1,79 @@
+//! The texts of strings and atoms, ordered by first appearance.
+
+use std::cmp::Ordering;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+
+/// A text with its rank in the model. `CHOOSE` depends on this order.
+#[derive(Clone)]
+pub struct Symbol(Arc<(u32, Box<str>)>);
+
+impl Symbol {
+    pub fn as_str(&self) -> &str {
+        &self.0.1
+    }
+}
+
+impl PartialEq for Symbol {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Symbol {}
+
+impl Ord for Symbol {
+    fn cmp(&self, other: &Self) -> Ordering {
+        if Arc::ptr_eq(&self.0, &other.0) { Ordering::Equal } else { self.0.cmp(&other.0) }
+    }
+}
+
+impl PartialOrd for Symbol {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Hash for Symbol {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.as_str().hash(state);
+    }
+}
+
+impl fmt::Display for Symbol {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.as_str())
+    }
+}
+
+impl fmt::Debug for Symbol {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.as_str().fmt(f)
+    }
+}
+
+/// One model's symbols. Symbols of different tables do not mix.
+///
+/// ```
+/// let mut symbols = throng_model::Symbols::default();
+/// let (z, a) = (symbols.intern("z"), symbols.intern("a"));
+/// assert!(z < a && a < symbols.get("computed"));
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Symbols(HashMap<Box<str>, Symbol>);
+
+impl Symbols {
+    /// The symbol for a text of the model; a new one ranks after all earlier ones.
+    pub fn intern(&mut self, text: &str) -> Symbol {
+        let rank = self.0.len() as u32;
+        self.0.entry_ref(text).or_insert_with(|| Symbol(Arc::new((rank, text.into())))).clone()
+    }
+
+    /// The symbol for a computed text. Those that the model lacks rank last, alphabetically, whatever the timing.
+    pub fn get(&self, text: &str) -> Symbol {
+        self.0.get(text).cloned().unwrap_or_else(|| Symbol(Arc::new((u32::MAX, text.into()))))
+    }
+}

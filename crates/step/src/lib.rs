@@ -1,0 +1,1 @@
+//! The STeP front end.
