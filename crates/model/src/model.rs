@@ -66,6 +66,9 @@ pub struct Model {
     pub properties: Vec<Property>,
     /// State predicates that may be invariants. They are never assumed.
     pub hints: Vec<Formula>,
+    /// Parts of a step that no `Kind::Action` mark can name, because one step takes several. Each is given by the
+    /// state predicate that says that a step with it is possible.
+    pub cases: Vec<Formula>,
     pub search: SearchSettings,
 }
 
@@ -143,4 +146,6 @@ pub struct SearchSettings {
     /// A record to show in place of each state of a trace.
     pub alias: Option<Expr>,
     pub postconditions: Vec<Formula>,
+    /// The least and greatest value to try for each number that a `Kind::Relation` leaves open.
+    pub ints: Option<(i64, i64)>,
 }

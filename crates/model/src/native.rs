@@ -18,6 +18,8 @@ enum Purity {
 }
 
 natives! {
+    // An evaluation error, whose message joins the operands: strings as they are, other values printed.
+    Fail = "" "Fail" Pure,
     SelectSeq = "Sequences" "SelectSeq" Pure,
     Assert = "TLC" "Assert" Pure,
     Permutations = "TLC" "Permutations" Pure,
