@@ -1,0 +1,81 @@
+//! From files to a model, through the front end of its language.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use throng_model::{Diagnostic, Model, Notation, Outcome, Span};
+use throng_report::Report;
+
+use crate::{Input, Language, Question, read_text};
+
+/// A model as read. It may be given to an engine only if it [is usable](Loaded::is_usable).
+pub struct Loaded {
+    pub model: Model,
+    pub notation: Arc<dyn Notation>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// Reads a model and the files that it refers to.
+///
+/// ```
+/// let loaded = throng::load(&throng::Input::new("missing.cub"), throng::Question::Prove);
+/// assert!(loaded.diagnostics[0].message.starts_with("cannot read `missing.cub`"));
+/// ```
+pub fn load(input: &Input, question: Question) -> Loaded {
+    read(input, question).unwrap_or_else(|error| Loaded { diagnostics: vec![*error], ..Loaded::nothing() })
+}
+
+impl Loaded {
+    /// Stands in where no model was read.
+    pub fn nothing() -> Loaded {
+        Loaded::new((Model::default(), Vec::new()), Unwired)
+    }
+
+    fn new((model, diagnostics): (Model, Vec<Diagnostic>), notation: impl Notation + 'static) -> Loaded {
+        Loaded { model, notation: Arc::new(notation), diagnostics }
+    }
+
+    pub fn is_usable(&self) -> bool {
+        !self.diagnostics.iter().any(Diagnostic::is_error)
+    }
+
+    /// Runs `engine` if the model is usable. The report has the messages of both the reading and the run.
+    pub fn answer(self, engine: impl FnOnce(&Model) -> Outcome) -> Report {
+        let mut outcome = if self.is_usable() { engine(&self.model) } else { Outcome::error(Vec::new()) };
+        outcome.diagnostics.splice(..0, self.diagnostics);
+        Report { model: self.model, notation: self.notation, outcome }
+    }
+}
+
+fn read(input: &Input, question: Question) -> Result<Loaded, Box<Diagnostic>> {
+    let language = input.language.or_else(|| Language::of(&input.path)).ok_or_else(|| {
+        let message = format!("cannot tell the language of `{}`", input.path.display());
+        let help = "name the file `.tla`, `.cub`, `.arca` or `.trans`, or give `--language`";
+        Diagnostic::error("language", Span::NONE, message).help(help)
+    })?;
+    if let Some(option) = input.foreign_option(language) {
+        let message = format!("`{option}` does not apply to {} models", language.name());
+        return Err(Diagnostic::error("option", Span::NONE, message).into());
+    }
+    let _ = (text_of(&input.path)?, question);
+    // Each front end gets an arm `Language::X => x(input, question)` here as it lands.
+    Err(Diagnostic::error("language", Span::NONE, format!("{} is not wired in yet", language.name())).into())
+}
+
+fn text_of(path: &Path) -> Result<String, Box<Diagnostic>> {
+    let unreadable =
+        |error| Diagnostic::error("read", Span::NONE, format!("cannot read `{}`: {error}", path.display()));
+    read_text(path).map_err(|error| unreadable(error).into())
+}
+
+struct Unwired;
+
+impl Notation for Unwired {
+    fn value(&self, value: &throng_model::Value) -> String {
+        format!("{value:?}")
+    }
+
+    fn formula(&self, _: &Model, formula: &throng_model::Expr) -> String {
+        format!("{formula:?}")
+    }
+}
