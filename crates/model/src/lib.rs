@@ -2,6 +2,7 @@
 //!
 //! This crate knows no input language and no engine, and does no I/O.
 
+mod build;
 mod control;
 mod diagnostic;
 mod expr;
