@@ -78,7 +78,9 @@ impl Display for Operand<'_> {
     fn fmt(&self, f: &mut Formatter) -> Result {
         use LazySet::{Difference, Intersection, Interval, Subsets, Union};
         match self.0 {
-            Value::Lazy(set) if matches!(**set, Interval(..) | Subsets(_) | Union(..) | Intersection(..) | Difference(..)) => {
+            Value::Lazy(set)
+                if matches!(**set, Interval(..) | Subsets(_) | Union(..) | Intersection(..) | Difference(..)) =>
+            {
                 write!(f, "({set})")
             }
             other => other.fmt(f),

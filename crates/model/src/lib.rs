@@ -5,6 +5,7 @@
 mod build;
 mod control;
 mod diagnostic;
+mod display;
 mod expr;
 mod model;
 mod native;
@@ -18,6 +19,7 @@ mod value;
 
 pub use control::*;
 pub use diagnostic::*;
+pub use display::is_field_name;
 pub use expr::*;
 pub use model::*;
 pub use native::*;

@@ -51,6 +51,8 @@ pub enum LazySet {
     Integers,
     Reals,
     Strings,
+    /// TLC's `Any`, which contains every value.
+    Anything,
     Interval(i64, i64),
     Subsets(Value),
     Sequences(Value),
@@ -70,7 +72,7 @@ impl Value {
 
     pub fn tuple(items: impl IntoIterator<Item = Value>) -> Value {
         let values: Box<[Value]> = items.into_iter().collect();
-        let domain = Set::from_sorted((1..=values.len() as i64).map(Value::Int));
+        let domain = Set::one_to(values.len());
         Value::Function(Arc::new(Function { domain, values }))
     }
 
@@ -88,6 +90,15 @@ impl Set {
     /// `members` must be strictly ascending.
     pub fn from_sorted(members: impl IntoIterator<Item = Value>) -> Set {
         Set(members.into_iter().collect())
+    }
+
+    /// `1..length`. Short ones are shared, since every tuple needs one.
+    pub fn one_to(length: usize) -> Set {
+        fn build(length: usize) -> Set {
+            Set::from_sorted((0..length).map(|at| Value::Int(at as i64 + 1)))
+        }
+        thread_local!(static SHORT: [Set; 33] = std::array::from_fn(build));
+        SHORT.with(|short| short.get(length).cloned()).unwrap_or_else(|| build(length))
     }
 }
 
@@ -110,6 +121,9 @@ impl std::ops::Deref for Set {
 
 impl Ord for Set {
     fn cmp(&self, other: &Self) -> Ordering {
+        if Arc::ptr_eq(&self.0, &other.0) {
+            return Ordering::Equal;
+        }
         self.len().cmp(&other.len()).then_with(|| self.0.cmp(&other.0))
     }
 }
@@ -122,7 +136,19 @@ impl PartialOrd for Set {
 
 impl Function {
     pub fn get(&self, key: &Value) -> Option<&Value> {
-        self.domain.binary_search(key).ok().map(|at| &self.values[at])
+        self.position(key).map(|at| &self.values[at])
+    }
+
+    /// The index of `key` in the domain.
+    pub fn position(&self, key: &Value) -> Option<usize> {
+        // Most integer domains have no gaps.
+        if let (Value::Int(key), Some(Value::Int(first))) = (key, self.domain.first()) {
+            let at = key.wrapping_sub(*first) as usize;
+            if matches!(self.domain.get(at), Some(Value::Int(found)) if found == key) {
+                return Some(at);
+            }
+        }
+        self.domain.binary_search(key).ok()
     }
 
     pub fn pairs(&self) -> impl Iterator<Item = (&Value, &Value)> {
