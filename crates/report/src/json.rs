@@ -24,15 +24,17 @@ impl Report {
         let states = outcome.statistics.map(|counts| {
             json!({
                 "distinct": counts.distinct, "generated": counts.generated, "stored": counts.stored,
-                "queued": counts.queued, "depth": counts.depth,
+                "queued": counts.queued, "depth": counts.depth, "initial": counts.initial, "runs": counts.runs,
             })
         });
+        let further: Vec<_> = outcome.further_violations.iter().map(|violation| self.violation(violation)).collect();
         without_nulls(json!({
             "verdict": verdict_word(outcome.verdict),
             "summary": self.summary(),
             "properties": Json::from_iter(properties),
             "states": states,
             "violation": outcome.violation.as_ref().map(|violation| self.violation(violation)),
+            "further_violations": (!further.is_empty()).then_some(further),
             "error_trace": outcome.error_trace.as_ref().map(|trace| self.itf(trace)),
             "proof": outcome.proof.as_ref().map(|proof| self.proof(proof)),
             "unfinished": outcome.unfinished.as_ref().map(|unfinished| self.unfinished(unfinished)),

@@ -4,7 +4,9 @@
 
 mod change;
 mod diagnostic;
+mod dot;
 mod json;
+mod page;
 mod style;
 mod text;
 mod trace;
@@ -17,6 +19,7 @@ use throng_model::{Model, Notation, Outcome};
 
 pub use diagnostic::diagnostics;
 pub use json::json_text;
+pub use page::MOST_DRAWN_STATES;
 pub use style::{Palette, printable};
 pub use wording::grouped;
 

@@ -1,9 +1,9 @@
 //! An outcome as text. The evidence comes first and the verdict last, where a terminal leaves it in view.
 
-use throng_model::{Proof, Unfinished, Verdict};
+use throng_model::{Diagnostic, Proof, Span, Unfinished, Verdict};
 
 use crate::diagnostic::note;
-use crate::wording::{grouped, statistics_line, verdict_word};
+use crate::wording::{grouped, lemmas_title, statistics_line, verdict_word};
 use crate::{Palette, Report, diagnostics, printable};
 
 impl Report {
@@ -16,20 +16,20 @@ impl Report {
     pub fn text(&self, palette: Palette) -> String {
         let outcome = &self.outcome;
         let mut text = String::new();
+        for further in &outcome.further_violations {
+            text += &paragraph(self.trace_lines(&further.trace, palette));
+            text += &self.notes(&further.explanation, palette);
+            text += &(verdict_line(Verdict::Violated, &self.what_fails(further), palette) + "\n");
+        }
         if let Some(trace) = self.trace() {
             text += &paragraph(self.trace_lines(trace, palette));
         }
-        for reason in outcome.violation.iter().flat_map(|violation| &violation.explanation) {
-            text += &note(&self.model.sources, reason, palette);
-        }
         if let Some(proof) = &outcome.proof {
-            text += &self.proof_text(proof, palette);
+            text += &section(lemmas_title(outcome.verdict), self.lemma_rows(proof), palette);
+            text += &section("Assumptions", &proof.assumptions, palette);
+            text += &section("Method", &proof.remarks, palette);
         }
-        if let Some(Unfinished::OutOfMethod(why)) = &outcome.unfinished
-            && (self.model.sources.get(why.span).is_some() || !why.notes.is_empty() || why.help.is_some())
-        {
-            text += &note(&self.model.sources, why, palette);
-        }
+        text += &self.reasons(palette);
         if outcome.properties.len() > 1 && outcome.verdict != Verdict::Error {
             for (name, verdict) in &outcome.properties {
                 let word = palette.verdict(*verdict, format!("{:<8}", verdict_word(*verdict)));
@@ -39,8 +39,7 @@ impl Report {
         if let Some(statistics) = &outcome.statistics {
             text += &(statistics_line(statistics) + "\n");
         }
-        let word = palette.verdict(outcome.verdict, verdict_word(outcome.verdict));
-        text + &format!("{word}: {}\n", printable(&self.summary()))
+        text + &verdict_line(outcome.verdict, &self.summary(), palette)
     }
 
     /// The steps that each action generated.
@@ -50,24 +49,39 @@ impl Report {
         section("Steps by action", rows, palette)
     }
 
-    fn proof_text(&self, proof: &Proof, palette: Palette) -> String {
-        let title = if self.outcome.verdict == Verdict::Holds { "Inductive invariant" } else { "Lemmas found so far" };
-        let lemmas = self.lemmas(proof).into_iter().map(|(name, formula)| {
+    /// Why a property fails, or why the method gave no answer.
+    pub(crate) fn reasons(&self, palette: Palette) -> String {
+        let says_more = |why: &Diagnostic| why.span != Span::NONE || !why.notes.is_empty() || why.help.is_some();
+        match (&self.outcome.violation, &self.outcome.unfinished) {
+            (Some(violation), _) => self.notes(&violation.explanation, palette),
+            (_, Some(Unfinished::OutOfMethod(why))) if says_more(why) => note(&self.model.sources, why, palette),
+            _ => String::new(),
+        }
+    }
+
+    fn notes(&self, notes: &[Diagnostic], palette: Palette) -> String {
+        notes.iter().map(|one| note(&self.model.sources, one, palette)).collect()
+    }
+
+    pub(crate) fn lemma_rows(&self, proof: &Proof) -> Vec<String> {
+        let row = |(name, formula): (&str, String)| {
             let lead = if name.is_empty() { String::new() } else { format!("{name}: ") };
             // Later lines keep their columns, which carry meaning in TLA+.
-            let line_break = format!("\n  {}", " ".repeat(lead.chars().count()));
+            let line_break = format!("\n{}", " ".repeat(lead.chars().count()));
             lead + &formula.replace('\n', &line_break)
-        });
-        section(title, lemmas, palette)
-            + &section("Assumptions", proof.assumptions.iter().cloned(), palette)
-            + &section("Method", proof.remarks.iter().cloned(), palette)
+        };
+        self.lemmas(proof).into_iter().map(row).collect()
     }
 }
 
+fn verdict_line(verdict: Verdict, summary: &str, palette: Palette) -> String {
+    format!("{}: {}\n", palette.verdict(verdict, verdict_word(verdict)), printable(summary))
+}
+
 /// Nothing, if there are no rows.
-fn section(title: &str, rows: impl Iterator<Item = String>, palette: Palette) -> String {
+fn section(title: &str, rows: impl IntoIterator<Item = impl AsRef<str>>, palette: Palette) -> String {
     let mut lines = vec![palette.strong(title)];
-    lines.extend(rows.map(|row| format!("  {}", printable(&row))));
+    lines.extend(rows.into_iter().map(|row| format!("  {}", printable(row.as_ref()).replace('\n', "\n  "))));
     if lines.len() == 1 { String::new() } else { paragraph(lines) }
 }
 

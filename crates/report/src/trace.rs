@@ -11,27 +11,29 @@ const WIDTH: usize = 100;
 
 impl Report {
     pub(crate) fn trace_lines(&self, trace: &Trace, palette: Palette) -> Vec<String> {
-        let mut lines = Vec::new();
-        for (index, step) in trace.steps.iter().enumerate() {
-            let loop_mark =
-                if trace.loops_to == Some(index) { palette.faint("  (the loop starts here)") } else { String::new() };
-            let title = format!("State {}: {}", index + 1, printable(&self.step_title(trace, index)));
-            lines.push(palette.strong(title) + &loop_mark);
-            let before = index.checked_sub(1).map(|earlier| &trace.steps[earlier].state);
-            if before == Some(&step.state) {
-                lines.push(palette.faint("  no change"));
-            }
-            for (variable, (name, value)) in trace.variables.iter().zip(&step.state).enumerate() {
-                match before.and_then(|state| state.get(variable)) {
-                    None => lines.extend(self.assignment(name, value)),
-                    Some(old) => {
-                        let found = changes(&*self.notation, name, old, value);
-                        lines.extend(found.iter().flat_map(|change| self.change_lines(change, palette)));
-                    }
+        let steps = (0..trace.steps.len()).flat_map(|index| self.step_lines(trace, index, palette));
+        steps.chain(loop_line(trace).map(|line| palette.strong(line))).collect()
+    }
+
+    pub(crate) fn step_lines(&self, trace: &Trace, index: usize, palette: Palette) -> Vec<String> {
+        let mut title = palette.strong(format!("State {}: {}", index + 1, printable(&self.step_title(trace, index))));
+        if trace.loops_to == Some(index) && index + 1 < trace.steps.len() {
+            title += &palette.faint("  (the loop starts here)");
+        }
+        let mut lines = vec![title];
+        let before = index.checked_sub(1).map(|earlier| &trace.steps[earlier].state);
+        for (variable, (name, value)) in trace.variables.iter().zip(&trace.steps[index].state).enumerate() {
+            match before.and_then(|state| state.get(variable)) {
+                None => lines.extend(self.assignment(name, value)),
+                Some(old) => {
+                    let found = changes(&*self.notation, name, old, value);
+                    lines.extend(found.iter().flat_map(|change| self.change_lines(change, palette)));
                 }
             }
         }
-        lines.extend(loop_line(trace).map(|line| palette.strong(line)));
+        if lines.len() == 1 && index > 0 {
+            lines.push(palette.faint("  no change"));
+        }
         lines
     }
 

@@ -1,6 +1,6 @@
 //! The phrases that text, JSON and the page have in common.
 
-use throng_model::{Label, Proof, Statistics, Trace, Unfinished, Verdict, Violation, ViolationKind};
+use throng_model::{Label, Proof, Statistics, Trace, Unfinished, Value, Verdict, Violation, ViolationKind};
 
 use crate::Report;
 use crate::change::listed;
@@ -30,8 +30,15 @@ pub(crate) fn verdict_word(verdict: Verdict) -> &'static str {
     }
 }
 
+pub(crate) fn lemmas_title(verdict: Verdict) -> &'static str {
+    if verdict == Verdict::Holds { "Inductive invariant" } else { "Lemmas found so far" }
+}
+
 pub(crate) fn statistics_line(statistics: &Statistics) -> String {
-    let Statistics { distinct, generated, stored, queued, depth, .. } = *statistics;
+    let Statistics { distinct, generated, stored, queued, depth, runs, .. } = *statistics;
+    if runs > 0 {
+        return format!("{} with {}", counted(runs, "random run"), counted(generated, "state"));
+    }
     let mut line = counted(distinct, "distinct state");
     if stored < distinct {
         line += &format!(" ({} stored)", grouped(stored));
@@ -112,7 +119,7 @@ impl Report {
         if warnings > 0 { format!("{what} (see {} above)", counted(warnings, "warning")) } else { what }
     }
 
-    fn what_fails(&self, violation: &Violation) -> String {
+    pub(crate) fn what_fails(&self, violation: &Violation) -> String {
         let noun = match violation.kind {
             ViolationKind::Invariant => "invariant",
             ViolationKind::Action => "action property",
@@ -130,7 +137,7 @@ impl Report {
             states => phrase += &format!(", after {}", counted(states - 1, "step")),
         }
         let settings = violation.parameters.iter().map(|(name, value)| match value {
-            throng_model::Value::Int(number) => format!("{name} = {number}"),
+            Value::Int(number) => format!("{name} = {number}"),
             _ => format!("{name} = {}", self.notation.value(value)),
         });
         let instance = settings.collect::<Vec<_>>().join(", ");
