@@ -15,6 +15,11 @@ impl Symbol {
     pub fn as_str(&self) -> &str {
         &self.0.1
     }
+
+    /// The place of this text in its table, unless it was computed.
+    pub fn rank(&self) -> Option<u32> {
+        Some(self.0.0).filter(|&rank| rank != u32::MAX)
+    }
 }
 
 impl PartialEq for Symbol {
@@ -75,5 +80,12 @@ impl Symbols {
     /// The symbol for a computed text. Those that the model lacks rank last, alphabetically, whatever the timing.
     pub fn get(&self, text: &str) -> Symbol {
         self.0.get(text).cloned().unwrap_or_else(|| Symbol(Arc::new((u32::MAX, text.into()))))
+    }
+
+    /// The model's symbols, by rank.
+    pub fn ranked(&self) -> Vec<Symbol> {
+        let mut symbols: Vec<_> = self.0.values().cloned().collect();
+        symbols.sort();
+        symbols
     }
 }
