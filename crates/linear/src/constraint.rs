@@ -74,10 +74,16 @@ impl<A: Atom> Constraint<A> {
 
     /// Its value, if it has no atoms.
     pub fn truth(&self) -> Option<bool> {
-        self.sum.as_number().map(|value| match self.test {
-            Test::Zero => value == 0,
-            Test::AtMostZero => value <= 0,
-            Test::MultipleOf(divisor) => value % divisor == 0,
+        self.truth_at(|_| None)
+    }
+
+    /// Its value, if each of its atoms has one.
+    pub fn truth_at(&self, value: impl Fn(&A) -> Option<i64>) -> Option<bool> {
+        let sum = self.sum.value_at(value)?;
+        Some(match self.test {
+            Test::Zero => sum == 0,
+            Test::AtMostZero => sum <= 0,
+            Test::MultipleOf(divisor) => sum % i128::from(divisor) == 0,
         })
     }
 

@@ -42,6 +42,12 @@ impl<A: Atom> Sum<A> {
         self.terms.is_empty().then_some(self.constant)
     }
 
+    /// Its value, if each of its atoms has one.
+    pub fn value_at(&self, value: impl Fn(&A) -> Option<i64>) -> Option<i128> {
+        let add = |sum: i128, (atom, factor)| sum.checked_add(i128::from(factor) * i128::from(value(atom)?));
+        self.terms().try_fold(self.constant.into(), add)
+    }
+
     pub fn terms(&self) -> impl Iterator<Item = (&A, i64)> {
         self.terms.iter().map(|(atom, &coefficient)| (atom, coefficient))
     }

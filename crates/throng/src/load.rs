@@ -1,5 +1,6 @@
 //! From files to a model, through the front end of its language.
 
+use std::ops::RangeInclusive;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -57,9 +58,32 @@ fn read(input: &Input, question: Question) -> Result<Loaded, Box<Diagnostic>> {
         let message = format!("`{option}` does not apply to {} models", language.name());
         return Err(Diagnostic::error("option", Span::NONE, message).into());
     }
-    let _ = (text_of(&input.path)?, question);
-    // Each front end gets an arm `Language::X => x(input, question)` here as it lands.
-    Err(Diagnostic::error("language", Span::NONE, format!("{} is not wired in yet", language.name())).into())
+    match language {
+        Language::ArcaSim => arcasim(input, question),
+        Language::Step => step(input),
+        // Each front end gets an arm `Language::X => x(input, question)` here as it lands.
+        _ => Err(Diagnostic::error("language", Span::NONE, format!("{} is not wired in yet", language.name())).into()),
+    }
+}
+
+fn arcasim(input: &Input, question: Question) -> Result<Loaded, Box<Diagnostic>> {
+    let (set, properties) = (input.set.clone(), input.properties.clone());
+    let options = throng_arcasim::Options { set, properties, merge: question == Question::Prove };
+    let (mut model, diagnostics) =
+        throng_arcasim::read(&input.path.to_string_lossy(), &text_of(&input.path)?, &options);
+    model.search.ints = input.ints.clone().map(RangeInclusive::into_inner);
+    Ok(Loaded::new((model, diagnostics), throng_arcasim::ArcaSim))
+}
+
+fn step(input: &Input) -> Result<Loaded, Box<Diagnostic>> {
+    let ints = input.ints.clone().map(RangeInclusive::into_inner);
+    let options = throng_step::Options { set: input.set.clone(), properties: input.properties.clone(), ints };
+    let file = |path: &Path| text_of(path).map(|text| (path.to_string_lossy().into_owned(), text));
+    let (name, text) = file(&input.path)?;
+    let spec = input.spec.clone().or_else(|| Some(input.path.with_extension("spec")).filter(|path| path.exists()));
+    let spec = spec.as_deref().map(file).transpose()?;
+    let spec = spec.as_ref().map(|(name, text)| (name.as_str(), text.as_str()));
+    Ok(Loaded::new(throng_step::read((&name, &text), spec, &options), throng_step::Step))
 }
 
 fn text_of(path: &Path) -> Result<String, Box<Diagnostic>> {
