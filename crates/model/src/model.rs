@@ -69,6 +69,8 @@ pub struct Model {
     /// Parts of a step that no `Kind::Action` mark can name, because one step takes several. Each is given by the
     /// state predicate that says that a step with it is possible.
     pub cases: Vec<Formula>,
+    /// The definitions that the configuration replaces, as it writes them. A proof rests on these.
+    pub overrides: Vec<String>,
     pub search: SearchSettings,
 }
 

@@ -1,0 +1,6 @@
+---- MODULE Integers ----
+EXTENDS Naturals
+
+Int == Native
+-. a == Native
+====

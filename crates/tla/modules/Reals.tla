@@ -1,0 +1,7 @@
+---- MODULE Reals ----
+EXTENDS Integers
+
+Real == Native
+Infinity == Native
+a / b == Native
+====
