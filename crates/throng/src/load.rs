@@ -59,11 +59,24 @@ fn read(input: &Input, question: Question) -> Result<Loaded, Box<Diagnostic>> {
         return Err(Diagnostic::error("option", Span::NONE, message).into());
     }
     match language {
+        Language::Cubicle => cubicle(input, question),
         Language::ArcaSim => arcasim(input, question),
         Language::Step => step(input),
         // Each front end gets an arm `Language::X => x(input, question)` here as it lands.
         _ => Err(Diagnostic::error("language", Span::NONE, format!("{} is not wired in yet", language.name())).into()),
     }
+}
+
+fn cubicle(input: &Input, question: Question) -> Result<Loaded, Box<Diagnostic>> {
+    let options = throng_cubicle::Options {
+        prove: question == Question::Prove,
+        procs: input.procs.map(|procs| procs.try_into().unwrap_or(u32::MAX)),
+        ints: input.ints.clone().map(RangeInclusive::into_inner),
+        set: input.set.clone(),
+        properties: input.properties.clone(),
+    };
+    let read = throng_cubicle::read(&input.path.to_string_lossy(), &text_of(&input.path)?, &options);
+    Ok(Loaded::new(read, throng_cubicle::Cubicle))
 }
 
 fn arcasim(input: &Input, question: Question) -> Result<Loaded, Box<Diagnostic>> {
