@@ -7,6 +7,19 @@ use std::path::Path;
 /// The most bytes that one input file may have.
 pub const FILE_SIZE_LIMIT: u64 = 64 << 20;
 
+/// The real file system, for the TLA+ front end, which finds modules by itself.
+pub struct Disk;
+
+impl throng_tla::Files for Disk {
+    fn read(&self, path: &Path) -> io::Result<String> {
+        read_text(path)
+    }
+
+    fn exists(&self, path: &Path) -> bool {
+        path.exists()
+    }
+}
+
 /// Reads a file as UTF-8, without its byte-order mark. Stray bytes become U+FFFD, which only a comment may hold.
 pub fn read_text(path: &Path) -> io::Result<String> {
     let mut bytes = Vec::new();

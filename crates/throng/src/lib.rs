@@ -7,7 +7,7 @@ mod files;
 mod input;
 mod load;
 
-pub use files::{FILE_SIZE_LIMIT, read_text};
+pub use files::{Disk, FILE_SIZE_LIMIT, read_text};
 pub use input::{Input, Language, Question};
 pub use load::{Loaded, load};
 pub use throng_model::{self as model, Control, Outcome, Verdict};

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use throng_model::{Diagnostic, Model, Notation, Outcome, Span};
 use throng_report::Report;
 
-use crate::{Input, Language, Question, read_text};
+use crate::{Disk, Input, Language, Question, read_text};
 
 /// A model as read. It may be given to an engine only if it [is usable](Loaded::is_usable).
 pub struct Loaded {
@@ -29,10 +29,10 @@ pub fn load(input: &Input, question: Question) -> Loaded {
 impl Loaded {
     /// Stands in where no model was read.
     pub fn nothing() -> Loaded {
-        Loaded::new((Model::default(), Vec::new()), Unwired)
+        Loaded::new((Model::default(), Vec::new()), throng_tla::Tla)
     }
 
-    fn new((model, diagnostics): (Model, Vec<Diagnostic>), notation: impl Notation + 'static) -> Loaded {
+    pub fn new((model, diagnostics): (Model, Vec<Diagnostic>), notation: impl Notation + 'static) -> Loaded {
         Loaded { model, notation: Arc::new(notation), diagnostics }
     }
 
@@ -59,12 +59,25 @@ fn read(input: &Input, question: Question) -> Result<Loaded, Box<Diagnostic>> {
         return Err(Diagnostic::error("option", Span::NONE, message).into());
     }
     match language {
+        Language::Tla => Ok(tla(input, question)),
         Language::Cubicle => cubicle(input, question),
         Language::ArcaSim => arcasim(input, question),
         Language::Step => step(input),
-        // Each front end gets an arm `Language::X => x(input, question)` here as it lands.
-        _ => Err(Diagnostic::error("language", Span::NONE, format!("{} is not wired in yet", language.name())).into()),
     }
+}
+
+fn tla(input: &Input, question: Question) -> Loaded {
+    let options = throng_tla::Options {
+        config: input.config.clone(),
+        libraries: input.libraries.clone(),
+        set: input.set.clone(),
+        properties: input.properties.clone(),
+        prove: question == Question::Prove,
+        for_all: input.for_all.clone(),
+        assume: input.assume.clone(),
+        ..Default::default()
+    };
+    Loaded::new(throng_tla::read(&input.path, &Disk, &options), throng_tla::Tla)
 }
 
 fn cubicle(input: &Input, question: Question) -> Result<Loaded, Box<Diagnostic>> {
@@ -103,16 +116,4 @@ fn text_of(path: &Path) -> Result<String, Box<Diagnostic>> {
     let unreadable =
         |error| Diagnostic::error("read", Span::NONE, format!("cannot read `{}`: {error}", path.display()));
     read_text(path).map_err(|error| unreadable(error).into())
-}
-
-struct Unwired;
-
-impl Notation for Unwired {
-    fn value(&self, value: &throng_model::Value) -> String {
-        format!("{value:?}")
-    }
-
-    fn formula(&self, _: &Model, formula: &throng_model::Expr) -> String {
-        format!("{formula:?}")
-    }
 }
