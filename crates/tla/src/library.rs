@@ -1,4 +1,4 @@
-//! The built-in modules.
+//! The built-in modules. In their texts, `Native` is the body of a definition that `primitives` replaces.
 
 use crate::syntax::Parser;
 use crate::syntax::ast::Unit;
@@ -9,7 +9,11 @@ macro_rules! modules {
 
 /// The most common come first, as an unknown name is looked for in this order.
 const MODULES: &[(&str, &str)] = modules! {
-    Naturals Integers Sequences FiniteSets TLC Bags Reals TLCExt Randomization Json
+    Naturals Integers Sequences FiniteSets TLC Bags Reals TLCExt Randomization Json RealTime Toolbox
+    Folds Functions FiniteSetsExt SequencesExt BagsExt Bitwise Combinatorics CSV DyadicRationals Relation Graphs
+    UndirectedGraphs GraphViz IOUtils Statistics SVG VectorClocks
+    TLAPS NaturalsInduction WellFoundedInduction FiniteSetTheorems SequenceTheorems FunctionTheorems
+    SequencesExtTheorems
 };
 
 pub fn names() -> impl Iterator<Item = &'static str> {
@@ -44,8 +48,8 @@ pub fn module_defining(name: &str) -> Option<&'static str> {
     names().find(|module| arity(module, name).is_some())
 }
 
-/// The identifiers that TLC meets in its own text of a standard module, in order, as they rank strings.
-pub fn tlc_identifiers(module: &str) -> Option<&'static str> {
+/// The identifiers that TLC meets in its own text of a module, in order, as they rank strings.
+pub fn tlc_identifiers(module: &str) -> impl Iterator<Item = &'static str> {
     let mut lines = include_str!("../modules/identifiers.txt").lines();
-    lines.find_map(|line| line.split_once(": ").filter(|(name, _)| *name == module)).map(|(_, names)| names)
+    lines.find_map(|line| line.strip_prefix(module)?.strip_prefix(": ")).unwrap_or("").split_whitespace()
 }

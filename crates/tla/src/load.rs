@@ -146,10 +146,10 @@ impl<'a> Loader<'a> {
         self.diagnostics.append(&mut parser.diagnostics);
         self.incomplete |= parser.lost_names;
         let module = module.map_err(|diagnostic| self.fail(*diagnostic)).ok()?;
-        let tlc_identifiers = library::tlc_identifiers(&module.name.name).filter(|_| origin == Origin::BuiltIn);
-        match tlc_identifiers {
-            Some(names) => names.split_whitespace().for_each(|name| drop(self.model.symbols.intern(name))),
-            None => parser.names().for_each(|name| drop(self.model.symbols.intern(name))),
+        let intern = |name: &str| drop(self.model.symbols.intern(name));
+        match origin {
+            Origin::BuiltIn => library::tlc_identifiers(&module.name.name).for_each(intern),
+            _ => parser.names().for_each(intern),
         }
 
         let (mut imports, mut inner) = (Vec::new(), Vec::new());

@@ -102,7 +102,9 @@ impl Resolver {
     /// A module's definition. Returns its id, unless something native takes its place.
     pub(super) fn define(&mut self, definition: &Rc<ast::Definition>, promises: &mut Promises) -> Option<DefinitionId> {
         let ast::Definition { local, name, parameters, body } = &**definition;
-        if let Some(target) = primitives::replacing(&self.module.0, self.module.1, &name.name, parameters.len()) {
+        let is_function = matches!(*body.form, Form::Bind(ast::Quantifier::Function(_), ..));
+        let native = primitives::replacing(&self.module.0, self.module.1, &name.name, parameters.len());
+        if let Some(target) = native.filter(|_| !is_function) {
             let meaning = self.make_replaceable(name, Meaning::new(target, arities(parameters), name.span));
             let export = if *local { Export::Never } else { Export::Definition };
             match promises.remove(&name.name) {

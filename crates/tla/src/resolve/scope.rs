@@ -131,7 +131,11 @@ impl Resolver {
             first.export = second.export;
         }
         let (first, second) = (&first.meaning, &second.meaning);
-        if first.site != second.site && !self.may_shadow {
+        let wording = |meaning: &Meaning| {
+            let body = meaning.source.as_ref().map(|source| self.model.sources.text(source.definition.body.span));
+            body.map(|text| text.split_whitespace().collect::<String>())
+        };
+        if first.site != second.site && !self.may_shadow && (first.source.is_none() || wording(first) != wording(second)) {
             let diagnostic = if first.arities.len() == second.arities.len() {
                 Diagnostic::warning(
                     "duplicate-name",

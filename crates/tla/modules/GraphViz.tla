@@ -1,0 +1,3 @@
+---- MODULE GraphViz ----
+DotDiGraph(graph, NodeLabel(_), EdgeLabel(_)) == Native
+====
