@@ -22,11 +22,15 @@ impl throng_tla::Files for Disk {
 
 /// Reads a file as UTF-8, without its byte-order mark. Stray bytes become U+FFFD, which only a comment may hold.
 pub fn read_text(path: &Path) -> io::Result<String> {
+    Ok(String::from_utf8_lossy(&read_bytes(path)?).trim_start_matches('\u{feff}').to_owned())
+}
+
+pub(crate) fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     File::open(path)?.take(FILE_SIZE_LIMIT + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > FILE_SIZE_LIMIT {
         let why = format!("the file is over the limit of {} MiB", FILE_SIZE_LIMIT >> 20);
         return Err(io::Error::new(io::ErrorKind::FileTooLarge, why));
     }
-    Ok(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned())
+    Ok(bytes)
 }

@@ -1,0 +1,46 @@
+//! The search of one instance.
+
+use std::sync::Arc;
+
+use throng_eval::{Instance, Settings};
+use throng_model::{Control, Model, Outcome};
+
+use crate::{Input, Printer, Question, Report, SearchOptions, SystemHost, load};
+
+/// How to search, and what the spec may do meanwhile. By default it prints nothing and changes nothing.
+#[derive(Clone, Default)]
+pub struct CheckOptions {
+    pub search: SearchOptions,
+    /// Decides the spec's own random choices.
+    pub seed: u64,
+    /// Lets the spec write files and run programs.
+    pub allow_io: bool,
+    pub print: Option<Printer>,
+}
+
+/// Do the properties hold on this one finite instance?
+///
+/// ```
+/// use throng::{CheckOptions, Control, Input};
+///
+/// let input = Input::new("../../examples/spinlock/SpinLock.tla");
+/// let report = throng::check(&input, &CheckOptions::default(), &Control { workers: 1, ..Control::default() });
+/// assert_eq!(report.outcome.verdict, throng::Verdict::Holds);
+/// assert_eq!(report.json()["states"]["distinct"], 8);
+/// ```
+pub fn check(input: &Input, options: &CheckOptions, control: &Control) -> Report {
+    load(input, Question::Check).answer(|model| options.run(model, control))
+}
+
+impl CheckOptions {
+    /// Searches a model that has a value for each parameter.
+    pub fn run(&self, model: &Model, control: &Control) -> Outcome {
+        let host = Arc::new(SystemHost::new(self.allow_io, self.print.clone()));
+        let mut outcome = match Instance::new(model.clone(), Settings { seed: self.seed, host: host.clone() }) {
+            Ok(instance) => throng_explore::check(&Arc::new(instance), &self.search, control),
+            Err(errors) => Outcome::error(errors),
+        };
+        outcome.diagnostics.extend(host.warnings());
+        outcome
+    }
+}
