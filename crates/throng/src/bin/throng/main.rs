@@ -1,5 +1,6 @@
 //! The command line.
 
+mod exports;
 mod memory;
 mod options;
 mod progress;

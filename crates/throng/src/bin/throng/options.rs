@@ -1,11 +1,12 @@
 //! The one table of commands and options.
 
+use std::num::NonZeroU64;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum};
-use throng::{Input, Language};
+use throng::{CheckOptions, Input, Language, SearchOptions, Simulation};
 
 /// A verifier for fault-tolerant distributed algorithms, in TLA+ and the languages of Cubicle, ArcaSim and STeP.
 #[derive(Parser)]
@@ -64,6 +65,18 @@ pub struct Check {
     /// Use no symmetry but the one that the .cfg declares
     #[arg(long, help_heading = "Search")]
     pub no_reduce: bool,
+    /// Follow random runs in place of a full search, without end or this many of them
+    #[arg(long, value_name = "RUNS", num_args = 0..=1, require_equals = true, help_heading = "Search")]
+    pub simulate: Option<Option<NonZeroU64>>,
+    /// The most states in each random run
+    #[arg(long, value_name = "N", default_value = "100", requires = "simulate", help_heading = "Search")]
+    pub depth: NonZeroU64,
+    /// Decides the random runs, and the spec's own random choices
+    #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Search")]
+    pub seed: u64,
+    /// Write the state graph there, in Graphviz's language
+    #[arg(long, value_name = "FILE", conflicts_with = "simulate", help_heading = "Output")]
+    pub dot: Option<PathBuf>,
     /// Print how many steps each action generated
     #[arg(long, help_heading = "Output")]
     pub coverage: bool,
@@ -127,6 +140,9 @@ pub struct Output {
     /// Print one JSON object, and nothing else on standard output
     #[arg(long)]
     pub json: bool,
+    /// Write a page there: the verdicts beside the source, and the trace or the proof
+    #[arg(long, value_name = "FILE.html")]
+    pub report: Option<PathBuf>,
     /// Write the trace there, if there is one
     #[arg(long, value_name = "FILE")]
     pub trace: Option<PathBuf>,
@@ -164,6 +180,18 @@ pub struct Limits {
 impl Check {
     pub fn input(&self) -> Input {
         Input { procs: self.procs, ints: self.ints.clone(), ..self.model.input() }
+    }
+
+    pub fn settings(&self) -> CheckOptions {
+        let (seed, depth) = (self.seed, self.depth.get());
+        let search = SearchOptions {
+            keep_going: self.keep_going,
+            reduce: !self.no_reduce,
+            graph: self.dot.is_some(),
+            simulation: self.simulate.map(|runs| Simulation { seed, depth, runs: runs.map(NonZeroU64::get) }),
+            ..SearchOptions::default()
+        };
+        CheckOptions { search, seed, allow_io: self.model.allow_io, print: None }
     }
 }
 

@@ -1,13 +1,13 @@
 //! `throng check` and `throng prove`: runs the engine, writes the files asked for, and prints the answer.
 
-use std::io;
-use std::path::Path;
+use std::sync::Arc;
 
-use throng::{Control, Loaded, Outcome, Report, Verdict};
-use throng_model::{Diagnostic, Span};
-use throng_report::json_text;
+use throng::{CheckOptions, Control, Loaded, Outcome, Printer, ProveOptions, Report, SearchOptions, Verdict};
+use throng_model::{Diagnostic, Span, StateGraph};
+use throng_report::{MOST_DRAWN_STATES, json_text, printable};
 
-use crate::options::{Check, Limits, Output, Prove, TraceFormat};
+use crate::exports::{self, save};
+use crate::options::{Check, Limits, Output, Prove};
 use crate::{progress, supervisor, terminal};
 
 pub const FAILURE: u8 = status(Verdict::Error);
@@ -22,8 +22,16 @@ pub const fn status(verdict: Verdict) -> u8 {
 }
 
 pub fn check(options: &Check) -> u8 {
-    let input = options.input();
-    let report = run(&options.limits, &options.output, move |control| throng::check(&input, control));
+    let (input, wants_picture) = (options.input(), options.output.report.is_some());
+    let settings = CheckOptions { print: Some(printer(options.output.json)), ..options.settings() };
+    let mut report = run(&options.limits, &options.output, move |control| {
+        let mut report = throng::check(&input, &settings, control);
+        if wants_picture && report.outcome.graph.is_none() {
+            report.outcome.graph = small_graph(&report, settings, control);
+        }
+        report
+    });
+    save(&mut report, options.dot.as_deref(), exports::dot);
     if options.coverage && !options.output.json {
         terminal::out(&report.coverage_text(terminal::out_palette()));
     }
@@ -32,11 +40,26 @@ pub fn check(options: &Check) -> u8 {
 
 pub fn prove(options: &Prove) -> u8 {
     let input = options.input();
-    let mut report = run(&options.limits, &options.output, move |control| throng::prove(&input, control));
-    if let Some(folder) = &options.certificate {
-        save(&mut report, folder, write_certificate);
-    }
+    let settings = ProveOptions { certificate: options.certificate.is_some(), ..ProveOptions::default() };
+    let mut report = run(&options.limits, &options.output, move |control| throng::prove(&input, &settings, control));
+    save(&mut report, options.certificate.as_deref(), exports::certificate);
     present(report, &options.output)
+}
+
+/// Under `--json`, standard output is for the object alone.
+fn printer(as_json: bool) -> Printer {
+    let write = if as_json { terminal::err } else { terminal::out };
+    Arc::new(move |values| {
+        let texts: Vec<_> = values.iter().map(ToString::to_string).collect();
+        write(&(printable(&texts.join("  ")) + "\n"));
+    })
+}
+
+/// Keeping the graph of every search would be dear, so one that proved small is repeated, without its effects.
+fn small_graph(report: &Report, settings: CheckOptions, control: &Control) -> Option<StateGraph> {
+    report.outcome.statistics.filter(|counts| (1..=MOST_DRAWN_STATES as u64).contains(&counts.distinct))?;
+    let search = SearchOptions { graph: true, ..settings.search };
+    CheckOptions { search, seed: settings.seed, ..CheckOptions::default() }.run(&report.model, control).graph
 }
 
 /// Answers a command line that asks for help, or that makes no sense.
@@ -58,9 +81,8 @@ fn run(limits: &Limits, output: &Output, job: impl FnOnce(&Control) -> Report + 
 }
 
 fn present(mut report: Report, output: &Output) -> u8 {
-    if let Some(path) = &output.trace {
-        save(&mut report, path, |report, path| write_trace(report, path, output.trace_format));
-    }
+    save(&mut report, output.trace.as_deref(), |report, path| exports::trace(report, path, output.trace_format));
+    save(&mut report, output.report.as_deref(), exports::page);
     if output.json {
         terminal::out(&json_text(&report.json()));
     } else {
@@ -68,48 +90,4 @@ fn present(mut report: Report, output: &Output) -> u8 {
         terminal::out(&report.text(terminal::out_palette()));
     }
     status(report.outcome.verdict)
-}
-
-/// A file that cannot be written makes the run an error, so that no script goes on without it. The findings still show.
-fn save(report: &mut Report, path: &Path, write: impl FnOnce(&Report, &Path) -> io::Result<()>) {
-    if let Err(error) = write(report, path) {
-        let message = format!("cannot write `{}`: {error}", path.display());
-        report.outcome.diagnostics.push(Diagnostic::error("write", Span::NONE, message));
-        report.outcome.verdict = Verdict::Error;
-    }
-}
-
-fn write_trace(report: &Report, path: &Path, format: TraceFormat) -> io::Result<()> {
-    let Some(trace) = report.trace() else { return Ok(()) };
-    let json = match format {
-        TraceFormat::Itf => report.itf(trace),
-        TraceFormat::Tlc => report.tlc_json(trace),
-    };
-    std::fs::write(path, json_text(&json))
-}
-
-fn write_certificate(report: &Report, folder: &Path) -> io::Result<()> {
-    let Some(proof) = report.outcome.proof.as_ref().filter(|_| report.outcome.verdict == Verdict::Holds) else {
-        return Ok(());
-    };
-    std::fs::create_dir_all(folder)?;
-    for (index, (name, script)) in proof.obligations.iter().enumerate() {
-        std::fs::write(folder.join(obligation_file(index, name)), script)?;
-    }
-    Ok(())
-}
-
-/// Names come from the model. The number keeps two apart that differ only in case or in what is replaced here.
-fn obligation_file(index: usize, name: &str) -> String {
-    let harmless = |c: char| if c.is_ascii_alphanumeric() || c == '_' { c } else { '-' };
-    let stem: String = name.trim_end_matches(".smt2").chars().take(100).map(harmless).collect();
-    format!("{:03}-{stem}.smt2", index + 1)
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn an_obligation_stays_in_its_folder() {
-        assert_eq!(super::obligation_file(0, "../step é.smt2"), "001----step--.smt2");
-    }
 }
