@@ -50,7 +50,13 @@ impl Host for SystemHost {
 
     fn write(&self, path: &str, content: &[u8], append: bool) -> io::Result<()> {
         if self.allow_io {
-            return OpenOptions::new().create(true).write(true).append(append).truncate(!append).open(path)?.write_all(content);
+            return OpenOptions::new()
+                .create(true)
+                .write(true)
+                .append(append)
+                .truncate(!append)
+                .open(path)?
+                .write_all(content);
         }
         let mut skipped = self.skipped.lock().expect("no holder panics");
         skipped.insert(path.to_owned());
@@ -71,6 +77,8 @@ impl Host for SystemHost {
     }
 
     fn environment(&self) -> Vec<(String, String)> {
-        std::env::vars_os().map(|(name, value)| (name.to_string_lossy().into(), value.to_string_lossy().into())).collect()
+        std::env::vars_os()
+            .map(|(name, value)| (name.to_string_lossy().into(), value.to_string_lossy().into()))
+            .collect()
     }
 }

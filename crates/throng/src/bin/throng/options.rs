@@ -1,6 +1,6 @@
 //! The one table of commands and options.
 
-use std::num::NonZeroU64;
+use std::num::{NonZeroU64, NonZeroUsize};
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -70,7 +70,7 @@ pub struct Check {
     pub simulate: Option<Option<NonZeroU64>>,
     /// The most states in each random run
     #[arg(long, value_name = "N", default_value = "100", requires = "simulate", help_heading = "Search")]
-    pub depth: NonZeroU64,
+    pub depth: NonZeroUsize,
     /// Decides the random runs, and the spec's own random choices
     #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Search")]
     pub seed: u64,
@@ -188,7 +188,12 @@ impl Check {
             keep_going: self.keep_going,
             reduce: !self.no_reduce,
             graph: self.dot.is_some(),
-            simulation: self.simulate.map(|runs| Simulation { seed, depth, runs: runs.map(NonZeroU64::get) }),
+            simulation: self.simulate.map(|runs| Simulation {
+                seed,
+                depth,
+                runs: runs.map(NonZeroU64::get),
+                ..Simulation::default()
+            }),
             ..SearchOptions::default()
         };
         CheckOptions { search, seed, allow_io: self.model.allow_io, print: None }

@@ -1,0 +1,126 @@
+//! Files as people save them, and files that no one should have, in all four languages.
+
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+use serde_json::json;
+use throng::{Input, Palette, Question};
+
+use crate::sandbox::{Sandbox, finish};
+
+/// A model with three states. Its second line ends in a comment, which holds `NOTE`.
+struct Sample {
+    file: &'static str,
+    text: &'static str,
+    options: &'static [&'static str],
+}
+
+const SAMPLES: [Sample; 4] = [
+    Sample {
+        file: "M.tla",
+        text: "---- MODULE M ----\nEXTENDS Naturals \\* NOTE\nVARIABLE x\nInit == x = 0\nNext ==\n    \\/ x < 2 /\\ x' = x + 1\n    \
+               \\/ x' = 0\nSmall == x < 3\n====\n",
+        options: &["--property", "Small"],
+    },
+    Sample {
+        file: "M.cub",
+        text: "type lamp = Off | On\narray Lamp[proc] : lamp (* NOTE *)\ninit (p) { Lamp[p] = Off }\n\
+               unsafe (p q) { Lamp[p] = On && Lamp[q] = On }\ntransition light (p)\n    \
+               requires { forall_other q. Lamp[q] = Off } { Lamp[p] := On }\n",
+        options: &["--procs", "2", "--no-reduce"],
+    },
+    Sample {
+        file: "M.arca",
+        text: "PARAMETER_DECLARATIONS 1\nN ; NOTE\nINTEGER_VARIABLES_DECLARATIONS 0\nARITHMETIC_ARRAY_DECLARATIONS 0\n\
+               ENUMERATED_ARRAY_DECLARATIONS 1\nUp 2\nCOUNTER_DECLARATIONS 1\nups : (= Up[x] 1)\nARITHMETIC_ASSERTION\n    \
+               (> N 0)\nTRANSITION_CASES 1\nCASE\n(>= ups 0)\n(>= Upp[x] 0)\nINITIALIZATION\n(> N 0)\n(= Up[x] 0)\n\
+               UNSAFE_CONDITION\n(> ups N)\n",
+        options: &["--set", "N=2"],
+    },
+    Sample {
+        file: "M.trans",
+        text: "Transition System\nlocal x : int where x = 0 (* NOTE *)\nTransition up Just:\n    assign x := (x + 1) mod 3\n",
+        options: &[],
+    },
+];
+
+impl Sample {
+    fn check(&self, file: &str, content: impl AsRef<[u8]>) -> serde_json::Value {
+        let sandbox = Sandbox::new().with(file, content);
+        serde_json::from_str(&finish(sandbox.command("check --json").arg(file).args(self.options)).out).unwrap()
+    }
+
+    fn with_stray_byte_after(&self, text: &str) -> Vec<u8> {
+        let (before, after) = self.text.split_once(text).unwrap();
+        [before.as_bytes(), text.as_bytes(), b"\xe9", after.as_bytes()].concat()
+    }
+}
+
+#[test]
+fn saving_a_file_differently_changes_nothing() {
+    for sample @ Sample { file, text, .. } in &SAMPLES {
+        let contents = [
+            text.to_string(),
+            text.replace('\n', "\r\n"),
+            format!("\u{feff}{text}"),
+            text.replace("    ", "\t"),
+            text.trim_end().to_owned(),
+            text.replace("NOTE", "déjà 見た"),
+        ];
+        let contents = contents.map(String::into_bytes).into_iter().chain([sample.with_stray_byte_after("NOTE")]);
+        let renamed = (format!("my spécs/{}", file.to_uppercase()), text.as_bytes().to_vec());
+        for (file, content) in contents.map(|content| (file.to_string(), content)).chain([renamed]) {
+            let answer = sample.check(&file, &content);
+            let found = (&answer["verdict"], &answer["states"]["distinct"]);
+            assert_eq!(found, (&json!("holds"), &json!(3)), "{}\n{answer}", content.escape_ascii());
+        }
+    }
+}
+
+#[test]
+fn a_stray_byte_outside_a_comment_is_refused_with_its_place() {
+    for sample in &SAMPLES {
+        let error = sample.check(sample.file, sample.with_stray_byte_after("\n"))["errors"][0].take();
+        assert_eq!((&error["line"], &error["column"]), (&json!(2), &json!(1)), "{error}");
+        assert!(error["message"].as_str().unwrap().contains("UTF-8"), "{error}");
+    }
+}
+
+#[test]
+fn a_file_over_the_limit_is_refused() {
+    for Sample { file, .. } in SAMPLES {
+        let sandbox = Sandbox::new();
+        std::fs::File::create(sandbox.path(file)).unwrap().set_len(throng::FILE_SIZE_LIMIT + 1).unwrap();
+        assert!(sandbox.run(&format!("prove {file}")).err.contains("over the limit of 64 MiB"));
+    }
+}
+
+#[test]
+fn the_option_overrides_the_extension() {
+    let sandbox = Sandbox::new().with("model.txt", SAMPLES[1].text);
+    assert_eq!(sandbox.json("check model.txt --procs 2")["errors"][0]["code"], "language");
+    assert_eq!(sandbox.json("check model.txt --procs 2 --language cubicle")["verdict"], "holds");
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn a_damaged_file_is_read_or_refused_with_messages(
+        sample in 0..SAMPLES.len(),
+        edits in prop::collection::vec((any::<prop::sample::Index>(), 0..6usize, "[ -~\n\r\té∀\u{0}]{0,3}"), 1..4),
+    ) {
+        let Sample { file, text, .. } = SAMPLES[sample];
+        let mut bytes = text.as_bytes().to_vec();
+        for (place, length, insertion) in edits {
+            let start = place.index(bytes.len());
+            bytes.splice(start..bytes.len().min(start + length), insertion.bytes());
+        }
+        let sandbox = Sandbox::new().with(file, bytes);
+        let loaded = throng::load(&Input::new(sandbox.path(file)), Question::Prove);
+        let is_usable = loaded.is_usable();
+        let report = loaded.answer(|_| throng::Outcome::default());
+        prop_assert_eq!(is_usable, report.json()["errors"] == json!([]));
+        prop_assert!(is_usable || report.messages(Palette::Plain).contains("error: "));
+        prop_assert!(!report.html().contains('\0'));
+    }
+}

@@ -1,0 +1,8 @@
+//! Tests of the binary, as a user runs it.
+
+mod check;
+mod docs;
+mod exports;
+mod inputs;
+mod process;
+mod sandbox;
