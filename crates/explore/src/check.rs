@@ -1,0 +1,175 @@
+//! One check of one instance, from its assumptions to its postconditions.
+
+use std::sync::Arc;
+
+use throng_compile::Machine;
+use throng_eval::Instance;
+use throng_model::{Control, Diagnostic, Outcome, Progress, Span, StateGraph, Statistics};
+
+use crate::answer::Answer;
+use crate::incident::{Halt, Incident};
+use crate::plan::{Effects, Plan};
+use crate::search::{Pause, Search, Wishes};
+use crate::store::StateId;
+use crate::temporal::{Liveness, Request};
+use crate::{Options, facts, replay, simulate, vacuity};
+
+/// A search that grows past this many states, and past each eightfold of it, pauses to look for temporal
+/// counterexamples, so that they are found even if it would never end.
+const FIRST_PAUSE: StateId = 1 << 21;
+const PAUSE_FACTOR: StateId = 8;
+/// Deeply nested values are handled by recursion. Untouched pages cost nothing.
+const STACK_BYTES: usize = 256 << 20;
+
+/// Do the model's properties hold on this instance?
+pub fn check(instance: &Arc<Instance>, options: &Options, control: &Control) -> Outcome {
+    let effects = Effects::of(instance.model());
+    let workers = if effects.ordered { 1 } else { control.workers };
+    facts::publish_options(instance, options, workers);
+    let outcome = on_threads(workers, || {
+        let mut answer = Answer::new(instance, effects);
+        answer.require(&instance.model().assumptions);
+        let is_exhaustive = answer.is_clear() && explore(instance, options, control, &mut answer);
+        answer.finish(is_exhaustive)
+    });
+    outcome.unwrap_or_else(|error| Outcome::error(vec![error]))
+}
+
+pub fn on_threads<T: Send>(threads: usize, job: impl FnOnce() -> T + Send) -> Result<T, Diagnostic> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.max(1)).stack_size(STACK_BYTES).build();
+    let pool =
+        pool.map_err(|error| Diagnostic::error("threads", Span::NONE, format!("cannot start threads: {error}")))?;
+    Ok(pool.install(job))
+}
+
+/// Says whether it checked everything.
+fn explore(instance: &Arc<Instance>, options: &Options, control: &Control, answer: &mut Answer) -> bool {
+    let model = instance.model();
+    let Some(behaviour) = &model.behaviour else {
+        answer.outcome.statistics = Some(Statistics::default());
+        answer.require_postconditions();
+        return true;
+    };
+    let prepared = Plan::to_check(instance, behaviour, options.keep_going).and_then(|plan| {
+        // A cycle through orbits need not be a cycle through states. The orbits are then only counted, at the end.
+        let symmetry = options.simulation.is_none() && (plan.liveness.is_none() || model.search.view.is_none());
+        let settings = throng_compile::Options { tier: options.tier, symmetry, tight: options.tight };
+        Ok((Machine::new(Arc::clone(instance), plan.predicates.clone(), settings)?, plan))
+    });
+    let is_exhaustive = match (prepared, &options.simulation) {
+        (Err(error), _) => {
+            answer.outcome.diagnostics.push(error);
+            false
+        }
+        (Ok((machine, plan)), Some(simulation)) => {
+            simulate::simulate(instance, &plan, machine, simulation, control, answer);
+            false
+        }
+        (Ok((machine, plan)), None) => {
+            let keys = plan.liveness.is_none() || model.search.view.is_some();
+            let (keep_going, discoveries, edges) = (options.keep_going, options.coverage, options.graph);
+            let wishes = Wishes { keep_going, discoveries, edges, keys, most_states: None };
+            let search = Search::new(instance, &plan, machine, control, wishes);
+            Checker { instance, plan: &plan, control, keep_going, search, answer }.run()
+        }
+    };
+    if is_exhaustive || answer.outcome.violation.is_some() || options.simulation.is_some() || instance.wants_to_exit() {
+        answer.require_postconditions();
+    }
+    is_exhaustive
+}
+
+struct Checker<'a, 'i> {
+    instance: &'a Instance,
+    plan: &'a Plan,
+    control: &'a Control,
+    keep_going: bool,
+    search: Search<'a>,
+    answer: &'a mut Answer<'i>,
+}
+
+impl Checker<'_, '_> {
+    fn run(mut self) -> bool {
+        let result = self.search_all();
+        self.report_violations();
+        let is_exhaustive = matches!(result, Ok(true));
+        match result {
+            Err(Halt::Incident(incident)) => self.report(*incident),
+            Err(Halt::Unfinished(reason)) => self.answer.give_up(*reason),
+            Ok(_) | Err(Halt::Outgrown) => {}
+        }
+        let mut statistics = self.search.statistics();
+        if is_exhaustive {
+            if self.search.space.store.keys.is_none() && self.search.space.machine.key_width().is_some() {
+                statistics.distinct = self.search.count_keys().unwrap_or(statistics.distinct);
+            }
+            let warnings =
+                vacuity::warnings(self.instance, self.plan, &mut self.search, &self.answer.violated, self.control);
+            self.answer.outcome.diagnostics.extend(warnings);
+        }
+        self.hand_over(statistics);
+        is_exhaustive
+    }
+
+    /// Says whether it came to the end.
+    fn search_all(&mut self) -> Result<bool, Halt> {
+        let Some(liveness) = &self.plan.liveness else { return self.search.run(StateId::MAX).map(|_| true) };
+        let mut next_pause = FIRST_PAUSE;
+        loop {
+            let pause = self.search.run(next_pause)?;
+            self.report_violations();
+            self.check_liveness(liveness, pause)?;
+            if !self.keep_going && !self.answer.is_clear() {
+                return Ok(false);
+            }
+            if pause == Pause::Finished {
+                return Ok(true);
+            }
+            next_pause = self.search.space.store.len().saturating_mul(PAUSE_FACTOR);
+        }
+    }
+
+    fn check_liveness(&mut self, liveness: &Liveness, pause: Pause) -> Result<(), Halt> {
+        (self.control.progress)(Progress::Search(self.search.statistics()));
+        (self.control.progress)(Progress::Activity("checking temporal properties".into()));
+        let request = Request {
+            instance: self.instance,
+            control: self.control,
+            settled: &self.answer.violated,
+            keep_going: self.keep_going,
+            needs_level: self.plan.effects.any,
+        };
+        let findings = self.search.with_workers(|space, workers| {
+            let findings = liveness.check(space, workers, &request);
+            if let Some(Halt::Outgrown) = findings.halt { Err(Halt::Outgrown) } else { Ok(findings) }
+        })?;
+        for (property, behaviour) in findings.counterexamples {
+            self.answer.counterexample(liveness, property, behaviour);
+        }
+        if findings.is_vacuous && pause == Pause::Finished && self.search.space.store.len() > 0 {
+            self.answer.outcome.diagnostics.push(vacuity::no_behaviour(self.instance.model()));
+        }
+        findings.halt.map_or(Ok(()), Err)
+    }
+
+    fn report_violations(&mut self) {
+        std::mem::take(&mut self.search.ledger.violations).into_iter().for_each(|incident| self.report(incident));
+    }
+
+    fn report(&mut self, Incident { place, cause }: Incident) {
+        self.answer.incident(self.plan, cause, self.search.space.run_to(&place));
+    }
+
+    fn hand_over(self, statistics: Statistics) {
+        let (ledger, space, outcome) = (self.search.ledger, self.search.space, &mut self.answer.outcome);
+        outcome.statistics = Some(statistics);
+        outcome.coverage = ledger.coverage;
+        outcome.discoveries = ledger.discoveries;
+        outcome.graph = ledger.edges.map(|edges| StateGraph {
+            variables: replay::variable_names(self.instance),
+            states: (0..ledger.stored).map(|id| space.machine.decode(space.store.state(id))).collect(),
+            initial: statistics.initial as usize,
+            edges,
+        });
+    }
+}

@@ -1,0 +1,84 @@
+//! What ends or interrupts a piece of work.
+
+use throng_compile::Stop;
+use throng_eval::Error;
+use throng_model::{State, Unfinished};
+
+use crate::store::{NONE, StateId};
+
+/// The end of a run. It does not depend on how states are packed.
+#[derive(Clone, Debug)]
+pub struct Place {
+    /// The last stored state of the run, or [`NONE`].
+    pub stored: StateId,
+    /// A state after that.
+    pub then: Option<State>,
+}
+
+impl Place {
+    pub const NOWHERE: Place = Place::at(NONE);
+
+    pub const fn at(stored: StateId) -> Place {
+        Place { stored, then: None }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Cause {
+    /// One of `Plan::checks` is false, or has this error.
+    Check(usize, Option<Error>),
+    Deadlock,
+    Error(Error),
+}
+
+#[derive(Clone, Debug)]
+pub struct Incident {
+    pub place: Place,
+    pub cause: Cause,
+}
+
+#[derive(Clone, Debug)]
+pub enum Halt {
+    /// The machine must adapt, and the work be done again.
+    Outgrown,
+    Incident(Box<Incident>),
+    Unfinished(Box<Unfinished>),
+}
+
+impl Halt {
+    #[cold]
+    pub fn of(stop: Stop, place: Place) -> Halt {
+        match stop {
+            Stop::Outgrown => Halt::Outgrown,
+            Stop::Error(error) => Halt::Incident(Box::new(Incident { place, cause: Cause::Error(error) })),
+        }
+    }
+}
+
+impl From<Unfinished> for Halt {
+    fn from(reason: Unfinished) -> Halt {
+        Halt::Unfinished(Box::new(reason))
+    }
+}
+
+impl Cause {
+    /// What the result of a check means. `Err` only asks for the machine to adapt.
+    #[inline]
+    pub fn of_check(check: usize, result: Result<bool, Stop>) -> Result<Option<Cause>, Halt> {
+        match result {
+            Ok(true) => Ok(None),
+            Ok(false) => Ok(Some(Cause::Check(check, None))),
+            Err(Stop::Error(error)) => Ok(Some(Cause::Check(check, Some(error)))),
+            Err(Stop::Outgrown) => Err(Halt::Outgrown),
+        }
+    }
+
+    pub fn is_error(&self) -> bool {
+        matches!(self, Cause::Check(_, Some(_)) | Cause::Error(_))
+    }
+}
+
+/// Fails if the caller wants the run to end.
+pub fn poll(control: &throng_model::Control) -> Result<(), Halt> {
+    control.must_stop().map_or(Ok(()), |reason| Err(reason.into()))
+}

@@ -1,0 +1,248 @@
+//! The successors of a few consecutive states. Making a batch reads the store and changes nothing shared.
+
+use std::ops::Range;
+
+use throng_compile::{Steps, Stop, Worker};
+
+use super::{Rules, Space};
+use crate::incident::{Cause, Halt, Incident, Place, poll};
+use crate::plan::Scope;
+use crate::store::{NONE, StateId, by_width, fixed, hash, shard_of};
+
+const STATES_PER_POLL: usize = 32;
+/// A batch that had more steps gives its memory back.
+const RETAINED_STEPS: usize = 1 << 20;
+
+/// A step to look up in the seen set.
+#[derive(Clone, Copy)]
+pub struct Probe {
+    pub hash: u32,
+    pub step: u32,
+}
+
+/// What is being expanded.
+#[derive(Clone, Copy)]
+pub struct Round<'a> {
+    pub rules: &'a Rules<'a>,
+    pub space: &'a Space,
+    /// That of the sources; 0 while the initial states are generated.
+    pub level: u64,
+}
+
+#[repr(align(128))]
+pub struct Batch {
+    /// The first source, or [`NONE`] for initial states.
+    pub first_source: StateId,
+    /// For each source, where its steps end.
+    pub ends: Vec<u32>,
+    pub steps: Steps,
+    width: usize,
+    /// The key of each step, if the seen set holds keys.
+    pub keys: Vec<u64>,
+    /// The steps that leave the constraints, ascending.
+    pub outside: Vec<u32>,
+    /// The other steps: in one list, or in one for each shard.
+    pub probes: Vec<Vec<Probe>>,
+    pub generated: u64,
+    pub coverage: Vec<u64>,
+    /// The sources without a successor.
+    pub stuck: u64,
+    /// Each with the number of steps up to it.
+    pub incidents: Vec<(usize, Incident)>,
+    /// Why the batch cannot be used.
+    pub halt: Option<Halt>,
+    /// It ends before the sources that it was given do, so later batches are of no use.
+    pub is_short: bool,
+
+    /// The steps that reach a new state, ascending, and the id of the first such state.
+    pub fresh: Vec<u32>,
+    pub first_id: StateId,
+    /// The state that each step reaches, if edges are wanted.
+    pub targets: Vec<StateId>,
+}
+
+impl Batch {
+    pub fn new(width: usize, actions: usize) -> Batch {
+        Batch {
+            first_source: NONE,
+            ends: Vec::new(),
+            steps: Steps::new(width),
+            width,
+            keys: Vec::new(),
+            outside: Vec::new(),
+            probes: Vec::new(),
+            generated: 0,
+            coverage: vec![0; actions],
+            stuck: 0,
+            incidents: Vec::new(),
+            halt: None,
+            is_short: false,
+            fresh: Vec::new(),
+            first_id: 0,
+            targets: Vec::new(),
+        }
+    }
+
+    #[inline]
+    pub fn reset(&mut self, first_source: StateId, width: usize) {
+        if self.width != width || self.steps.len() > RETAINED_STEPS {
+            *self = Batch::new(width, self.coverage.len());
+        }
+        self.first_source = first_source;
+        self.ends.clear();
+        self.steps.clear();
+        self.outside.clear();
+        self.incidents.clear();
+        (self.stuck, self.halt, self.is_short) = (0, None, false);
+    }
+
+    /// Each source with its steps.
+    #[inline]
+    pub fn groups(&self) -> impl Iterator<Item = (StateId, Range<usize>)> {
+        (0..self.ends.len()).map(|index| self.group(index))
+    }
+
+    #[inline]
+    fn group(&self, index: usize) -> (StateId, Range<usize>) {
+        let start = index.checked_sub(1).map_or(0, |before| self.ends[before]);
+        (self.first_source + index as StateId, start as usize..self.ends[index] as usize)
+    }
+
+    /// What tells the state of a step from others.
+    #[inline(always)]
+    pub fn identity(&self, step: usize, key_width: Option<usize>) -> &[u64] {
+        match key_width {
+            Some(width) => &self.keys[step * width..][..width],
+            None => self.steps.state(step),
+        }
+    }
+
+    /// Generates the successors of `sources`, but stops early once there are `limit` steps.
+    #[inline]
+    pub fn expand(&mut self, round: Round, worker: &mut Worker, sources: Range<StateId>, limit: usize) {
+        let states = &round.space.store.states;
+        self.reset(sources.start, states.width());
+        worker.set_level(round.level);
+        for source in sources.clone() {
+            let before = self.steps.len();
+            if let Err(stop) = worker.successors(states.get(source as usize), &mut self.steps) {
+                self.fail(stop, before, Place::at(source));
+                break;
+            }
+            self.ends.push(self.steps.len() as u32);
+            if self.steps.len() == before {
+                self.stuck += 1;
+                if round.rules.check_deadlock && self.stuck == 1 {
+                    self.incidents.push((before, Incident { place: Place::at(source), cause: Cause::Deadlock }));
+                }
+            }
+            if self.ends.len().is_multiple_of(STATES_PER_POLL) {
+                self.halt = poll(round.rules.control).err();
+            }
+            if self.steps.len() >= limit || self.ends.len() >= limit || self.halt.is_some() {
+                break;
+            }
+        }
+        self.is_short |= self.ends.len() < sources.len();
+    }
+
+    /// Judges the steps, and sorts those inside the constraints into `lists` lists of probes.
+    #[inline]
+    pub fn prepare(&mut self, round: Round, worker: &mut Worker, lists: usize) {
+        let key_width = round.space.store.keys.as_ref().map(|keys| keys.width());
+        if self.halt.is_none() && (round.rules.screens_steps(round.level) || key_width.is_some()) {
+            self.keys.resize(self.steps.len() * key_width.unwrap_or(0), 0);
+            self.halt = self.screen(round, worker, key_width).err();
+        }
+        if self.halt.is_none() {
+            self.probes.resize_with(lists, Vec::new);
+            by_width!(key_width.unwrap_or(self.width), self.list(key_width));
+            self.tally();
+        }
+    }
+
+    /// Ends the batch after `steps` steps, at an error or a value that does not fit.
+    #[cold]
+    fn fail(&mut self, stop: Stop, steps: usize, place: Place) {
+        match Halt::of(stop, place) {
+            Halt::Incident(incident) => self.incidents.push((steps, *incident)),
+            halt => self.halt = Some(halt),
+        }
+        self.steps.truncate(steps);
+        self.ends.iter_mut().for_each(|end| *end = (*end).min(steps as u32));
+        self.incidents.retain(|incident| incident.0 <= steps);
+        self.is_short = true;
+    }
+
+    fn screen(&mut self, round: Round, worker: &mut Worker, key_width: Option<usize>) -> Result<(), Halt> {
+        let Round { rules, space, level } = round;
+        for group in 0..self.ends.len() {
+            let (source, steps) = self.group(group);
+            let before = (source != NONE).then(|| space.store.state(source));
+            for step in steps {
+                let state = self.steps.state(step);
+                let place = || Place { stored: source, then: Some(space.machine.decode(state)) };
+                let mut verdict = rules.plan.admits(worker, level, before, state);
+                if let (Ok(true), Some(width)) = (&verdict, key_width) {
+                    worker.set_level(level + 1);
+                    verdict = worker.key(state, &mut self.keys[step * width..][..width]).map(|()| true);
+                }
+                let is_inside = match verdict {
+                    Ok(is_inside) => is_inside,
+                    Err(stop) => {
+                        self.fail(stop, step, place());
+                        return self.halt.take().map_or(Ok(()), Err);
+                    }
+                };
+                if !is_inside {
+                    self.outside.push(step as u32);
+                }
+                // A state inside the constraints meets the invariants later, and only if it is new.
+                let own_scope = if before.is_some() { Scope::Step } else { Scope::Initial };
+                for &index in rules.active(Scope::State).iter().filter(|_| !is_inside).chain(rules.active(own_scope)) {
+                    let is_known =
+                        |(_, known): &(_, Incident)| matches!(known.cause, Cause::Check(check, _) if check == index);
+                    if !self.incidents.iter().any(is_known)
+                        && let Some(cause) = rules.plan.judge(index, worker, level, before, state)?
+                    {
+                        self.incidents.push((step + 1, Incident { place: place(), cause }));
+                    }
+                }
+                if (step + 1).is_multiple_of(STATES_PER_POLL * 4) {
+                    poll(rules.control)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn list<const W: usize>(&mut self, key_width: Option<usize>) {
+        let mut lists = std::mem::take(&mut self.probes);
+        lists.iter_mut().for_each(Vec::clear);
+        let mut start = 0;
+        for end in self.outside.iter().copied().chain([self.steps.len() as u32]) {
+            let probes = (start..end)
+                .map(|step| Probe { hash: hash(fixed::<W>(self.identity(step as usize, key_width))), step });
+            match &mut lists[..] {
+                [only] => only.extend(probes),
+                lists => probes.for_each(|probe| lists[shard_of(probe.hash, lists.len())].push(probe)),
+            }
+            start = end + 1;
+        }
+        self.probes = lists;
+    }
+
+    #[inline]
+    fn tally(&mut self) {
+        self.generated = 0;
+        self.coverage.fill(0);
+        for step in 0..self.steps.len() {
+            let weight = self.steps.weight(step);
+            self.generated += weight;
+            if let Some(action) = self.steps.action(step) {
+                self.coverage[action.index()] += weight;
+            }
+        }
+    }
+}

@@ -1,0 +1,153 @@
+//! The threads' own tools, and how they share out a level.
+
+use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
+
+use rayon::prelude::*;
+use throng_compile::{Machine, Worker};
+
+use super::batch::{Batch, Round};
+use crate::incident::{Cause, Halt, poll};
+use crate::plan::Scope;
+use crate::store::StateId;
+
+/// The steps for each thread in a round: enough to dwarf the hand-overs, few enough to stay in the cache.
+pub const STEPS_PER_ROUND: usize = 1 << 15;
+/// A batch is cut short at this size. That wastes the round's later batches, so it is far above the usual size.
+const MOST_STEPS: usize = 1 << 18;
+const STATES_PER_CLAIM: usize = 256;
+const STATES_PER_POLL: StateId = 32;
+
+#[repr(align(128))]
+pub struct Lane {
+    pub worker: Worker,
+    /// How many sources make a batch of the usual size, as far as is known.
+    pub grain: usize,
+}
+
+/// One thread's batches. They keep their memory from round to round.
+#[derive(Default)]
+#[repr(align(128))]
+pub struct Pool {
+    batches: Vec<Batch>,
+    used: usize,
+}
+
+impl Lane {
+    pub fn new(machine: &Machine) -> Lane {
+        Lane { worker: machine.worker(), grain: 1 }
+    }
+}
+
+impl Pool {
+    #[inline]
+    pub fn next(&mut self, round: Round) -> &mut Batch {
+        if self.used == self.batches.len() {
+            self.batches.push(Batch::new(round.space.machine.width(), round.rules.instance.model().actions.len()));
+        }
+        self.used += 1;
+        &mut self.batches[self.used - 1]
+    }
+
+    #[inline]
+    pub fn used(&mut self) -> &mut [Batch] {
+        &mut self.batches[..self.used]
+    }
+
+    #[inline]
+    pub fn clear(&mut self) {
+        self.used = 0;
+    }
+}
+
+/// Hands out consecutive ranges.
+struct Cursor {
+    next: AtomicU32,
+    end: StateId,
+}
+
+impl Cursor {
+    fn new(all: Range<StateId>) -> Cursor {
+        Cursor { next: AtomicU32::new(all.start), end: all.end }
+    }
+
+    /// At most `count` states, and fewer towards the end, so that all threads finish together.
+    fn claim(&self, count: usize, threads: usize) -> Option<Range<StateId>> {
+        let end_after =
+            |start: StateId| start + count.min((self.end - start) as usize / (2 * threads)).max(1) as StateId;
+        let start = self.next.fetch_update(Relaxed, Relaxed, |start| (start < self.end).then(|| end_after(start)));
+        start.ok().map(|start| start..end_after(start))
+    }
+}
+
+/// Expands a prefix of `sources` on all threads, in batches of about `size` steps. `work` is what came before.
+pub fn expand(round: Round, lanes: &mut [Lane], pools: &mut [Pool], sources: Range<StateId>, size: usize, work: u64) {
+    let (cursor, made, is_over, threads) =
+        (Cursor::new(sources), AtomicU64::new(0), AtomicBool::new(false), lanes.len());
+    lanes.par_iter_mut().zip(pools).for_each(|(lane, pool)| {
+        while !is_over.load(Relaxed)
+            && let Some(sources) = cursor.claim(lane.grain, threads)
+        {
+            let batch = pool.next(round);
+            batch.expand(round, &mut lane.worker, sources.clone(), MOST_STEPS);
+            batch.prepare(round, &mut lane.worker, round.space.store.tables.len());
+
+            let steps = batch.steps.len().max(sources.len());
+            lane.grain = (sources.len() * size / steps).clamp(1, lane.grain * 4);
+            let total = made.fetch_add(steps as u64, Relaxed) + steps as u64;
+            let is_last = batch.is_short || batch.halt.is_some() || !batch.incidents.is_empty();
+            if is_last
+                || total >= (STEPS_PER_ROUND * threads) as u64
+                || round.space.machine.wants_to_adapt(work + total)
+                || round.rules.control.must_stop().is_some()
+            {
+                is_over.store(true, Relaxed);
+            }
+        }
+    });
+}
+
+/// The states among `new` that fail an invariant. For each invariant, the first such state is among them.
+#[inline]
+pub fn inspect(round: Round, lanes: &mut [Lane], new: Range<StateId>) -> Result<Vec<(StateId, Cause)>, Halt> {
+    if let [lane] = lanes {
+        let mut failures = Vec::new();
+        return inspect_range(round, &mut lane.worker, new, &mut failures).map(|()| failures);
+    }
+    let (cursor, threads) = (Cursor::new(new), lanes.len());
+    let each = lanes.par_iter_mut().map(|lane| {
+        let mut failures = Vec::new();
+        while let Some(states) = cursor.claim(STATES_PER_CLAIM, threads) {
+            inspect_range(round, &mut lane.worker, states, &mut failures)?;
+        }
+        Ok(failures)
+    });
+    each.collect::<Result<Vec<_>, Halt>>().map(|all| all.concat())
+}
+
+#[inline]
+fn inspect_range(
+    Round { rules, space, level }: Round,
+    worker: &mut Worker,
+    states: Range<StateId>,
+    failures: &mut Vec<(StateId, Cause)>,
+) -> Result<(), Halt> {
+    worker.set_level(level + 1);
+    for &check in rules.active(Scope::State) {
+        if failures.iter().any(|known| matches!(known.1, Cause::Check(failed, _) if failed == check)) {
+            continue;
+        }
+        let predicate = rules.plan.checks[check].predicate;
+        for id in states.clone() {
+            if let Some(cause) = Cause::of_check(check, worker.holds(predicate, space.store.state(id), None))? {
+                failures.push((id, cause));
+                break;
+            }
+            if id.is_multiple_of(STATES_PER_POLL) {
+                poll(rules.control)?;
+            }
+        }
+    }
+    Ok(())
+}

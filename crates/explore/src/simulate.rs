@@ -1,0 +1,322 @@
+//! Random runs on all threads. A run depends only on the seed and its number, and the lowest-numbered fault is reported.
+
+use std::ops::ControlFlow;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use fastrand::Rng;
+use rayon::prelude::*;
+use throng_compile::{Machine, Steps, Stop, Worker};
+use throng_eval::Instance;
+use throng_model::{Control, Diagnostic, Progress, Span, State, Statistics, Unfinished};
+
+use crate::answer::Answer;
+use crate::incident::{Cause, Halt, poll};
+use crate::plan::{Plan, Scope};
+use crate::{Simulation, facts};
+
+/// Runs start from a uniform sample of this many initial states, drawn from at most that many.
+const KEPT_INITIAL: usize = 1 << 20;
+const SEEN_INITIAL: usize = 1 << 24;
+const STATES_PER_POLL: usize = 64;
+/// About this many steps lie between two reports of progress.
+const STEPS_PER_ROUND: u64 = 1 << 18;
+
+/// What ends a run early.
+pub enum Trouble {
+    Halt(Halt),
+    /// At the end of the walker's run.
+    Fault(Cause),
+}
+
+impl From<Halt> for Trouble {
+    fn from(halt: Halt) -> Trouble {
+        Trouble::Halt(halt)
+    }
+}
+
+impl From<Stop> for Trouble {
+    fn from(stop: Stop) -> Trouble {
+        match stop {
+            Stop::Outgrown => Trouble::Halt(Halt::Outgrown),
+            Stop::Error(error) => Trouble::Fault(Cause::Error(error)),
+        }
+    }
+}
+
+#[repr(align(128))]
+pub struct Walker<'a> {
+    plan: &'a Plan,
+    control: &'a Control,
+    worker: Worker,
+    width: usize,
+    successors: Steps,
+    /// The successors that are still to be tried.
+    untried: Vec<u32>,
+    pub run: Steps,
+    /// The successors generated.
+    work: u64,
+}
+
+impl<'a> Walker<'a> {
+    pub fn new(machine: &Machine, plan: &'a Plan, control: &'a Control) -> Self {
+        let (worker, width) = (machine.worker(), machine.width());
+        let (successors, run) = (Steps::new(width), Steps::new(width));
+        Walker { plan, control, worker, width, successors, untried: Vec::new(), run, work: 0 }
+    }
+
+    /// Makes `run` a random run of at most `depth` states, checking each.
+    pub fn walk(&mut self, start: &[u64], depth: usize, random: &mut Rng) -> Result<(), Trouble> {
+        self.run.clear();
+        self.run.push(start, None, 1);
+        self.judge_last()?;
+        while self.run.len() < depth && self.step(random)? {
+            if self.run.len().is_multiple_of(STATES_PER_POLL) {
+                poll(self.control)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// False if every successor is outside the constraints.
+    fn step(&mut self, random: &mut Rng) -> Result<bool, Trouble> {
+        let length = self.run.len();
+        self.successors.clear();
+        self.worker.set_level(length as u64);
+        self.worker.successors(self.run.state(length - 1), &mut self.successors)?;
+        let count = self.successors.len() as u32;
+        self.work += u64::from(count);
+        if count == 0 && self.plan.check_deadlock {
+            return Err(Trouble::Fault(Cause::Deadlock));
+        }
+        self.untried.clear();
+        for left in (1..=count).rev() {
+            let drawn = random.u32(..left);
+            let chosen = if left == count { drawn } else { self.untried.swap_remove(drawn as usize) };
+            self.run.push(self.successors.state(chosen as usize), self.successors.action(chosen as usize), 1);
+            self.judge_last()?;
+            if self.plan.admits(
+                &mut self.worker,
+                length as u64,
+                Some(self.run.state(length - 1)),
+                self.run.state(length),
+            )? {
+                return Ok(true);
+            }
+            self.run.truncate(length);
+            if left == count {
+                self.untried.extend((0..count).filter(|&other| other != chosen));
+            }
+        }
+        Ok(false)
+    }
+
+    fn judge_last(&mut self) -> Result<(), Trouble> {
+        let level = self.run.len() - 1;
+        let (before, state) = (level.checked_sub(1).map(|before| self.run.state(before)), self.run.state(level));
+        let skipped = if before.is_some() { Scope::Initial } else { Scope::Step };
+        for (index, _) in self.plan.checks.iter().enumerate().filter(|(_, check)| check.scope != skipped) {
+            if let Some(cause) = self.plan.judge(index, &mut self.worker, level as u64, before, state)? {
+                return Err(Trouble::Fault(cause));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn states(&self, machine: &Machine) -> Vec<State> {
+        (0..self.run.len()).map(|index| machine.decode(self.run.state(index))).collect()
+    }
+}
+
+/// What some runs came to.
+#[derive(Default)]
+struct Tally {
+    /// The numbers of the runs that must be made again, after the machine has adapted.
+    again: Vec<u64>,
+    fault: Option<(u64, Cause, Vec<State>)>,
+    halt: Option<Halt>,
+    runs: u64,
+    states: u64,
+    depth: u64,
+    coverage: Vec<u64>,
+}
+
+struct Simulator<'a> {
+    instance: &'a Instance,
+    plan: &'a Plan,
+    simulation: &'a Simulation,
+    control: &'a Control,
+    machine: Machine,
+    /// The initial states, side by side.
+    initial: Vec<u64>,
+    work: u64,
+    total: Tally,
+}
+
+pub fn simulate(
+    instance: &Instance,
+    plan: &Plan,
+    machine: Machine,
+    simulation: &Simulation,
+    control: &Control,
+    answer: &mut Answer,
+) {
+    let total = Tally { coverage: vec![0; instance.model().actions.len()], ..Tally::default() };
+    let mut simulator = Simulator { instance, plan, simulation, control, machine, initial: Vec::new(), work: 0, total };
+    let result = simulator.draw_initial().and_then(|()| simulator.make_runs());
+    answer.outcome.statistics = Some(simulator.statistics());
+    answer.outcome.coverage = simulator.total.coverage;
+    match (simulator.total.fault, result) {
+        (Some((_, cause, run)), _) => answer.incident(plan, cause, run),
+        (None, Err(Trouble::Fault(cause))) => answer.incident(plan, cause, Vec::new()),
+        (None, Err(Trouble::Halt(Halt::Unfinished(reason)))) => answer.give_up(*reason),
+        (None, _) => {
+            if simulator.initial.is_empty() {
+                answer.outcome.diagnostics.push(crate::vacuity::no_initial_state(instance.model(), "in this instance"));
+            }
+            let message = format!("{} random runs found no violation, which proves nothing", simulator.total.runs);
+            answer.give_up(Unfinished::OutOfMethod(Diagnostic::warning("simulation", Span::NONE, message)));
+        }
+    }
+    if plan.liveness.is_some() {
+        let message = "a simulation checks invariants and step properties, but no other temporal formula";
+        answer.outcome.diagnostics.push(Diagnostic::warning("simulation", Span::NONE, message));
+    }
+}
+
+impl Simulator<'_> {
+    fn draw_initial(&mut self) -> Result<(), Trouble> {
+        loop {
+            self.initial.clear();
+            let (mut random, mut seen, mut result) = (Rng::with_seed(self.simulation.seed), 0, Ok(true));
+            let mut walker = Walker::new(&self.machine, self.plan, self.control);
+            let generated = self.machine.worker().initial(&mut |steps| {
+                result = self.keep_initial(steps, &mut walker, &mut seen, &mut random);
+                if matches!(result, Ok(true)) { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            });
+            match result.and(generated.map_err(Trouble::from)) {
+                Err(Trouble::Halt(Halt::Outgrown)) => _ = self.machine.adapt(),
+                Err(Trouble::Fault(cause)) => {
+                    self.total.fault = Some((0, cause.clone(), walker.states(&self.machine)));
+                    return Err(Trouble::Fault(cause));
+                }
+                result => return result,
+            }
+        }
+    }
+
+    /// Checks initial states and draws from them. Says whether more are wanted.
+    fn keep_initial(
+        &mut self,
+        steps: &Steps,
+        walker: &mut Walker,
+        seen: &mut usize,
+        random: &mut Rng,
+    ) -> Result<bool, Trouble> {
+        for state in (0..steps.len()).map(|index| steps.state(index)) {
+            walker.walk(state, 1, random)?;
+            if self.plan.admits(&mut walker.worker, 0, None, state)? && *seen < SEEN_INITIAL {
+                *seen += 1;
+                if *seen <= KEPT_INITIAL {
+                    self.initial.extend_from_slice(state);
+                } else if let Some(slot) = self.initial.chunks_mut(walker.width).nth(random.usize(..*seen)) {
+                    slot.copy_from_slice(state);
+                }
+            }
+            walker.run.clear();
+        }
+        self.work += steps.len() as u64;
+        poll(self.control)?;
+        if self.machine.wants_to_adapt(self.work) { Err(Halt::Outgrown.into()) } else { Ok(*seen < SEEN_INITIAL) }
+    }
+
+    fn make_runs(&mut self) -> Result<(), Trouble> {
+        let (plan, control, mut walkers, mut next) = (self.plan, self.control, Vec::new(), 0);
+        let last = if self.initial.is_empty() { 0 } else { self.simulation.runs.unwrap_or(u64::MAX) };
+        while !self.total.again.is_empty() || (next < last && self.total.fault.is_none()) {
+            walkers.resize_with(rayon::current_num_threads(), || Walker::new(&self.machine, plan, control));
+            let mut numbers = std::mem::take(&mut self.total.again);
+            if numbers.is_empty() {
+                let affordable =
+                    self.work.min(STEPS_PER_ROUND * walkers.len() as u64) * self.total.runs / self.work.max(1);
+                let count = if plan.effects.ordered { 1 } else { affordable.max(walkers.len() as u64) };
+                numbers.extend(next..last.min(next + count));
+                next += numbers.len() as u64;
+            }
+            self.round(&numbers, &mut walkers);
+            if let Some(halt) = self.total.halt.take() {
+                return Err(halt.into());
+            }
+            if !self.total.again.is_empty() || self.machine.wants_to_adapt(self.work) {
+                walkers.clear();
+                self.adapt();
+            }
+            (control.progress)(Progress::Search(self.statistics()));
+            facts::keep_up(self.instance, plan.effects, self.statistics())?;
+        }
+        Ok(())
+    }
+
+    fn round(&mut self, numbers: &[u64], walkers: &mut [Walker]) {
+        let (turn, first_fault) =
+            (AtomicU64::new(0), AtomicU64::new(self.total.fault.as_ref().map_or(u64::MAX, |fault| fault.0)));
+        let tallies: Vec<_> = walkers
+            .par_iter_mut()
+            .map(|walker| {
+                let mut tally = Tally { coverage: vec![0; self.total.coverage.len()], ..Tally::default() };
+                while let Some(&number) = numbers.get(turn.fetch_add(1, Relaxed) as usize)
+                    && number < first_fault.load(Relaxed)
+                    && tally.halt.is_none()
+                {
+                    self.make_run(number, walker, &mut tally);
+                    tally.fault.iter().for_each(|fault| _ = first_fault.fetch_min(fault.0, Relaxed));
+                }
+                (tally, std::mem::take(&mut walker.work))
+            })
+            .collect();
+        for (tally, work) in tallies {
+            let total = &mut self.total;
+            self.work += work + tally.states;
+            total.again.extend(tally.again);
+            total.fault = total.fault.take().into_iter().chain(tally.fault).min_by_key(|fault| fault.0);
+            total.halt = total.halt.take().or(tally.halt);
+            (total.runs, total.states, total.depth) =
+                (total.runs + tally.runs, total.states + tally.states, total.depth.max(tally.depth));
+            total.coverage.iter_mut().zip(tally.coverage).for_each(|(total, more)| *total += more);
+        }
+        self.total.again.sort_unstable();
+    }
+
+    fn make_run(&self, number: u64, walker: &mut Walker, tally: &mut Tally) {
+        if !tally.again.is_empty() {
+            return tally.again.push(number);
+        }
+        let mut random = Rng::with_seed(Rng::with_seed(self.simulation.seed).u64(..) ^ Rng::with_seed(number).u64(..));
+        let start = &self.initial[random.usize(..self.initial.len() / walker.width) * walker.width..][..walker.width];
+        match walker.walk(start, self.simulation.depth, &mut random).and_then(|()| Ok(poll(self.control)?)) {
+            Ok(()) => {}
+            Err(Trouble::Halt(Halt::Outgrown)) => return tally.again.push(number),
+            Err(Trouble::Halt(halt)) => tally.halt = Some(halt),
+            Err(Trouble::Fault(cause)) => tally.fault = Some((number, cause, walker.states(&self.machine))),
+        }
+        let length = walker.run.len();
+        (tally.runs, tally.states, tally.depth) =
+            (tally.runs + 1, tally.states + length as u64, tally.depth.max(length as u64));
+        (0..length).filter_map(|index| walker.run.action(index)).for_each(|action| tally.coverage[action.index()] += 1);
+    }
+
+    fn adapt(&mut self) {
+        let (old_width, migration) = (self.machine.width(), self.machine.adapt());
+        let mut moved = vec![0; self.initial.len() / old_width * self.machine.width()];
+        self.initial
+            .chunks(old_width)
+            .zip(moved.chunks_mut(self.machine.width()))
+            .for_each(|(old, new)| migration.apply(old, new));
+        self.initial = moved;
+    }
+
+    fn statistics(&self) -> Statistics {
+        let (Tally { runs, states, depth, .. }, initial) = (&self.total, self.initial.len() / self.machine.width());
+        Statistics { generated: *states, depth: *depth, runs: *runs, initial: initial as u64, ..Statistics::default() }
+    }
+}

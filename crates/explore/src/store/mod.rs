@@ -1,0 +1,96 @@
+//! Every state found so far, numbered in breadth-first order, with the way to it.
+
+mod graph;
+mod pages;
+mod rows;
+mod table;
+
+use std::ops::Range;
+
+pub use graph::Graph;
+pub use pages::{Pages, prefetch};
+pub(crate) use rows::by_width;
+pub use rows::{Rows, fixed, hash, same};
+pub use table::{Lookup, Table, shard_of};
+
+pub type StateId = u32;
+
+/// No state: the parent of an initial state, or the target of a step that leaves the constraints.
+pub const NONE: StateId = StateId::MAX;
+
+pub struct Store {
+    /// Of the states that count as one, the first found. Each is a real successor of its parent.
+    pub states: Rows,
+    /// What tells states apart, if that is not the state itself.
+    pub keys: Option<Rows>,
+    pub parents: Pages<StateId>,
+    /// The seen set, split by [`shard_of`].
+    pub tables: Vec<Table>,
+    /// Where each complete level ends.
+    pub level_ends: Vec<StateId>,
+}
+
+impl Store {
+    pub fn new(width: usize, key_width: Option<usize>, shards: usize) -> Store {
+        Store {
+            states: Rows::new(width),
+            keys: key_width.map(Rows::new),
+            parents: Pages::default(),
+            tables: (0..shards).map(|_| Table::default()).collect(),
+            level_ends: Vec::new(),
+        }
+    }
+
+    #[inline]
+    pub fn len(&self) -> StateId {
+        self.parents.len() as StateId
+    }
+
+    #[inline]
+    pub fn state(&self, id: StateId) -> &[u64] {
+        self.states.get(id as usize)
+    }
+
+    pub fn initial(&self) -> Range<StateId> {
+        0..self.level_ends.first().copied().unwrap_or(self.len())
+    }
+
+    /// The number of states on a shortest run to `id`.
+    pub fn level(&self, id: StateId) -> u64 {
+        self.level_ends.partition_point(|&end| end <= id) as u64 + 1
+    }
+
+    /// A shortest run to `id`; empty for [`NONE`].
+    pub fn path(&self, id: StateId) -> Vec<StateId> {
+        let known = |id: StateId| (id != NONE).then_some(id);
+        let mut path: Vec<_> = std::iter::successors(known(id), |&id| known(self.parents[id as usize])).collect();
+        path.reverse();
+        path
+    }
+
+    /// Builds the seen set anew, after the bits of the states or keys have changed.
+    pub fn reindex(&mut self) {
+        use rayon::prelude::*;
+        const AHEAD: usize = 16;
+
+        let identities = self.keys.as_ref().unwrap_or(&self.states);
+        let rows = identities.words().par_chunks(identities.width());
+        let hashes: Vec<u32> = rows.with_min_len(4096).map(hash).collect();
+        let shards = self.tables.len();
+        self.tables.par_iter_mut().enumerate().for_each(|(shard, table)| {
+            let is_mine = |hash: u32| shard_of(hash, shards) == shard;
+            *table = Table::default();
+            table.reserve(hashes.iter().filter(|&&hash| is_mine(hash)).count());
+            for (id, &hash) in hashes.iter().enumerate().filter(|&(_, &hash)| is_mine(hash)) {
+                hashes.get(id + AHEAD).into_iter().for_each(|&later| table.prefetch(later));
+                table.add(hash, id as StateId);
+            }
+        });
+    }
+
+    /// The most memory in use while `more` states are offered.
+    pub fn peak_bytes(&self, more: usize) -> u64 {
+        let tables: u64 = self.tables.iter().map(|table| table.peak_bytes(more / self.tables.len())).sum();
+        tables + self.states.bytes() + self.keys.as_ref().map_or(0, Rows::bytes) + self.parents.bytes()
+    }
+}

@@ -1,0 +1,178 @@
+//! Temporal properties, checked on the stored graph.
+//!
+//! The negation of a property is split into goals. For each, an automaton follows what is not plain fairness, and a
+//! counterexample is a way through its product with the graph to a fair cycle.
+
+mod automaton;
+mod behaviour;
+mod components;
+mod formula;
+mod goal;
+mod hunt;
+mod labels;
+mod network;
+mod translate;
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+pub use behaviour::Behaviour;
+use formula::{Ltl, TRUE};
+use goal::Goal;
+use hunt::{FairStates, Lasso, hunt};
+use labels::{Labels, Reader};
+use rayon::prelude::*;
+use throng_compile::Worker;
+use throng_eval::Instance;
+use throng_model::{Control, Diagnostic, Model, Span, Unfinished};
+use translate::{Atom, FairAction, Meaning};
+pub use translate::{DEEPEST, Translator};
+
+use crate::incident::Halt;
+use crate::search::Space;
+use crate::syntax::Scoped;
+
+/// The part of a property that is neither an invariant nor a rule for each step.
+pub struct Requirement {
+    pub property: usize,
+    negation: Ltl,
+    goals: Vec<Goal>,
+}
+
+pub struct Liveness {
+    atoms: Vec<Atom>,
+    /// The temporal conjuncts of the specification, whole and split.
+    specification: Ltl,
+    assumed: Goal,
+    fair_actions: Vec<FairAction>,
+    /// Whether the text shows that each finite run extends to a behaviour of the specification.
+    is_machine_closed: bool,
+    pub requirements: Vec<Requirement>,
+}
+
+#[derive(Default)]
+pub struct Findings {
+    /// With the index of the property.
+    pub counterexamples: Vec<(usize, Behaviour)>,
+    /// What ended the work after those.
+    pub halt: Option<Halt>,
+    /// No behaviour satisfies the specification.
+    pub is_vacuous: bool,
+}
+
+/// What to look for.
+pub struct Request<'a> {
+    pub instance: &'a Instance,
+    pub control: &'a Control,
+    /// For each property, whether it is already known to be violated.
+    pub settled: &'a [bool],
+    pub keep_going: bool,
+    pub needs_level: bool,
+}
+
+pub fn is_constrained(model: &Model) -> bool {
+    !model.search.constraints.is_empty() || !model.search.action_constraints.is_empty()
+}
+
+impl Liveness {
+    pub fn new(
+        model: &Model,
+        behaviour: &throng_model::Behaviour,
+        formulas: &[(usize, Scoped)],
+        translator: &mut Translator,
+    ) -> Result<Liveness, Diagnostic> {
+        let conjoin = |formulas: &mut dyn Iterator<Item = Scoped>, translator: &mut Translator| {
+            formulas.map(|formula| translator.translate(&formula)).collect::<Result<Vec<_>, _>>().map(Ltl::all)
+        };
+        let specification = conjoin(&mut behaviour.fairness.iter().map(Scoped::new), translator)?;
+        let fair_actions = std::mem::take(&mut translator.fair_actions);
+        let is_harmless = |part: Ltl| fair_actions.iter().any(|action| action.is_subaction && action.formula == part);
+        let is_machine_closed = specification == TRUE
+            || (!is_constrained(model) && specification.clone().operands_of(true).into_iter().all(is_harmless));
+
+        let mut requirements = Vec::new();
+        for parts in formulas.chunk_by(|a, b| a.0 == b.0) {
+            let negation = conjoin(&mut parts.iter().map(|part| part.1.clone()), translator)?.negated();
+            requirements.push(Requirement {
+                property: parts[0].0,
+                goals: Goal::alternatives(negation.clone()),
+                negation,
+            });
+        }
+        let (atoms, assumed) = (std::mem::take(&mut translator.atoms), Goal::of(specification.clone()));
+        Ok(Liveness { atoms, specification, assumed, fair_actions, is_machine_closed, requirements })
+    }
+
+    /// Whether an atom must see the state at the end of an edge.
+    pub fn reads_steps(&self) -> bool {
+        self.atoms.iter().any(|atom| matches!(atom.meaning, Meaning::Step { .. }))
+    }
+
+    /// Looks for counterexamples among the states expanded so far, one goal to a worker.
+    pub fn check(&self, space: &Space, workers: &mut [&mut Worker], request: &Request) -> Findings {
+        let labels = Labels::new(&self.atoms, space, request.control, request.needs_level);
+        let open: Vec<_> = self.requirements.iter().filter(|required| !request.settled[required.property]).collect();
+        let mut goals: Vec<_> = open.iter().flat_map(|required| &required.goals).collect();
+        let (any_behaviour, fair_states) = (Goal::of(TRUE), FairStates::default());
+        goals.extend((is_constrained(request.instance.model()) && self.assumed.rest != TRUE).then_some(&any_behaviour));
+        let mut results = self.hunt_all(&goals, &labels, &fair_states, workers).into_iter();
+
+        let (mut findings, mut reader) = (Findings::default(), Reader::new(&labels, workers[0]));
+        for requirement in open {
+            let results = results.by_ref().take(requirement.goals.len()).collect();
+            match self.best(requirement, results, request.instance, &mut reader) {
+                Ok(found) => findings.counterexamples.extend(found.map(|found| (requirement.property, found))),
+                Err(halt) => return Findings { halt: Some(halt), ..findings },
+            }
+            if !request.keep_going && !findings.counterexamples.is_empty() {
+                return findings;
+            }
+        }
+        let is_vacuous = matches!(results.next(), Some(Ok(None)))
+            || (!self.is_machine_closed && fair_states.get(self, &mut reader).is_ok_and(|fair| fair.first().is_none()));
+        Findings { is_vacuous, ..findings }
+    }
+
+    fn hunt_all(
+        &self,
+        goals: &[&Goal],
+        labels: &Labels,
+        fair_states: &FairStates,
+        workers: &mut [&mut Worker],
+    ) -> Vec<Result<Option<Lasso>, Halt>> {
+        let next = AtomicUsize::new(0);
+        let work = |worker: &mut &mut Worker| {
+            let mut reader = Reader::new(labels, worker);
+            let claimed = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+            let mine =
+                claimed.map_while(|index| Some((index, hunt(self, goals.get(index)?, fair_states, &mut reader))));
+            mine.collect::<Vec<_>>()
+        };
+        let mut results: Vec<_> = workers.par_iter_mut().take(goals.len()).flat_map_iter(work).collect();
+        results.sort_by_key(|result| result.0);
+        results.into_iter().map(|result| result.1).collect()
+    }
+
+    /// The shortest counterexample, where a finite one beats any loop.
+    fn best(
+        &self,
+        requirement: &Requirement,
+        results: Vec<Result<Option<Lasso>, Halt>>,
+        instance: &Instance,
+        reader: &mut Reader,
+    ) -> Result<Option<Behaviour>, Halt> {
+        let lassos = results.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten();
+        let length = |lasso: &Lasso| (lasso.bad_prefix.unwrap_or(usize::MAX), lasso.steps.len());
+        let Some(lasso) = lassos.min_by_key(length) else { return Ok(None) };
+        let view = instance.model().search.view.as_ref();
+        let behaviour = Behaviour::of(&lasso, view.is_some(), reader)?;
+        if let Some(confirmed) = behaviour.and_then(|found| found.confirmed(instance, self, requirement)) {
+            return Ok(Some(confirmed));
+        }
+        let name = &instance.model().properties[requirement.property].name;
+        let message = format!("the search found a counterexample to `{name}`, but it does not replay");
+        let reason = Diagnostic::error("replay", view.map_or(Span::NONE, |view| view.span), message);
+        let cause =
+            if view.is_some() { "states with the same view must behave alike" } else { crate::replay::UNREPEATABLE };
+        Err(Unfinished::OutOfMethod(reason.help(cause)).into())
+    }
+}

@@ -1,0 +1,149 @@
+//! The two graphs in which cycles are sought: the states alone, and their product with an automaton.
+
+use std::ops::Range;
+
+use super::automaton::{Automaton, AutomatonState};
+use super::labels::{Reader, Step};
+use crate::incident::Halt;
+use crate::store::{NONE, StateId};
+
+pub type NodeId = u32;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Link {
+    pub to: NodeId,
+    pub step: Step,
+    /// For [`Network::postponed`].
+    pub postponed: u32,
+}
+
+pub trait Network {
+    fn size(&self) -> usize;
+
+    /// Visits the links from `node`, stuttering first.
+    fn links(&mut self, node: NodeId, reader: &mut Reader, visit: impl FnMut(Link)) -> Result<(), Halt>;
+
+    /// The eventualities that a link puts off, sorted.
+    fn postponed(&self, set: u32) -> &[u32];
+}
+
+/// The states that have been expanded.
+pub struct States(pub StateId);
+
+impl Network for States {
+    fn size(&self) -> usize {
+        self.0 as usize
+    }
+
+    #[inline]
+    fn links(&mut self, node: NodeId, reader: &mut Reader, mut visit: impl FnMut(Link)) -> Result<(), Halt> {
+        let graph = reader.labels.graph;
+        visit(Link { to: node, step: Step::stutter(node), postponed: 0 });
+        let edges = graph.edges(node);
+        for (edge, &to) in edges.clone().zip(&graph.targets()[edges]).filter(|&(_, &to)| to < self.0) {
+            visit(Link { to, step: Step::along(node, edge), postponed: 0 });
+        }
+        reader.tick(1)
+    }
+
+    fn postponed(&self, _: u32) -> &[u32] {
+        &[]
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Node {
+    pub state: StateId,
+    memory: u32,
+    /// Another node with the same state.
+    sibling: NodeId,
+    pub parent: NodeId,
+}
+
+/// Pairs of a state and a state of the automaton, in the order found. Its edges are not stored.
+pub struct Product {
+    automaton: Automaton,
+    pub nodes: Vec<Node>,
+    /// For each expanded state, the last of its nodes.
+    latest: Vec<NodeId>,
+}
+
+impl Product {
+    pub fn new(automaton: Automaton, initial: Range<StateId>, expanded: StateId) -> Product {
+        let mut product = Product { automaton, nodes: Vec::new(), latest: vec![NONE; expanded as usize] };
+        initial.for_each(|state| _ = product.node(state, 0, NONE));
+        product
+    }
+
+    #[inline]
+    pub fn memory(&self, node: NodeId) -> &AutomatonState {
+        &self.automaton.states[self.nodes[node as usize].memory as usize]
+    }
+
+    /// With room for the search for cycles.
+    pub fn bytes(&self) -> usize {
+        self.nodes.capacity() * size_of::<Node>() + self.nodes.len() * 16 + self.latest.len() * size_of::<NodeId>()
+    }
+
+    #[inline]
+    fn node(&mut self, state: StateId, memory: u32, parent: NodeId) -> NodeId {
+        let sibling = self.latest[state as usize];
+        let mut id = sibling;
+        while let Some(node) = self.nodes.get(id as usize) {
+            if node.memory == memory {
+                return id;
+            }
+            id = node.sibling;
+        }
+        self.latest[state as usize] = self.nodes.len() as NodeId;
+        self.nodes.push(Node { state, memory, sibling, parent });
+        self.nodes.len() as NodeId - 1
+    }
+
+    /// The automaton's moves on `step`, and whether they depend on more than the state that it leaves.
+    #[inline]
+    pub fn moves(&mut self, node: NodeId, step: Step, reader: &mut Reader) -> Result<(Range<usize>, bool), Halt> {
+        let mut reads_step = false;
+        let moves = self.automaton.step(self.nodes[node as usize].memory, &mut |atom| {
+            reads_step |= reader.labels.atoms[atom].meaning.is_of_step();
+            reader.truth(atom, step)
+        })?;
+        Ok((moves, reads_step))
+    }
+
+    #[inline]
+    fn follow(&mut self, from: NodeId, step: Step, to: StateId, moves: Range<usize>, visit: &mut impl FnMut(Link)) {
+        for index in moves {
+            let chosen = self.automaton.moves[index];
+            visit(Link { to: self.node(to, chosen.to, from), step, postponed: chosen.postponed });
+        }
+    }
+}
+
+impl Network for Product {
+    fn size(&self) -> usize {
+        self.nodes.len()
+    }
+
+    /// Adds the nodes that it meets for the first time.
+    #[inline]
+    fn links(&mut self, node: NodeId, reader: &mut Reader, mut visit: impl FnMut(Link)) -> Result<(), Halt> {
+        let (graph, from) = (reader.labels.graph, self.nodes[node as usize].state);
+        let (mut moves, reads_step) = self.moves(node, Step::stutter(from), reader)?;
+        self.follow(node, Step::stutter(from), from, moves.clone(), &mut visit);
+        if reads_step || !moves.is_empty() {
+            let edges = graph.edges(from);
+            for (edge, &to) in edges.clone().zip(&graph.targets()[edges]).filter(|&(_, &to)| to < graph.expanded()) {
+                if reads_step {
+                    moves = self.moves(node, Step::along(from, edge), reader)?.0;
+                }
+                self.follow(node, Step::along(from, edge), to, moves.clone(), &mut visit);
+            }
+        }
+        reader.tick(1)
+    }
+
+    fn postponed(&self, set: u32) -> &[u32] {
+        &self.automaton.postponed[set as usize]
+    }
+}
