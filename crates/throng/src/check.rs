@@ -44,25 +44,3 @@ impl CheckOptions {
         outcome
     }
 }
-
-/// Stands in until crates/explore lands: delete this module then, and `check::` in lib.rs's `pub use`.
-pub(crate) mod throng_explore {
-    #[derive(Clone, Default)]
-    pub struct Options {
-        pub keep_going: bool,
-        pub reduce: bool,
-        pub graph: bool,
-        pub coverage: bool,
-        pub simulation: Option<Simulation>,
-    }
-    #[derive(Clone, Default)]
-    pub struct Simulation {
-        pub seed: u64,
-        pub depth: usize,
-        pub generates: bool,
-        pub runs: Option<u64>,
-    }
-    pub fn check(_: &super::Arc<super::Instance>, _: &Options, _: &super::Control) -> super::Outcome {
-        super::Outcome::default()
-    }
-}

@@ -19,12 +19,12 @@ mod host;
 mod input;
 mod load;
 
-pub use check::throng_explore::{Options as SearchOptions, Simulation};
 pub use check::{CheckOptions, check};
 pub use files::{Disk, FILE_SIZE_LIMIT, read_text};
 pub use host::{Printer, SystemHost};
 pub use input::{Input, Language, Question};
 pub use load::{Loaded, load};
+pub use throng_explore::{Options as SearchOptions, Simulation};
 pub use throng_model::{self as model, Control, Outcome, Verdict};
 pub use throng_prove::Options as ProveOptions;
 pub use throng_report::{Palette, Report};
