@@ -155,18 +155,21 @@ impl Settings<'_> {
     fn properties(&mut self, options: &Options) {
         let mut properties = Vec::new();
         if options.properties.is_empty() {
+            let reported = self.levels.errors.len();
             let invariants = self.formulas(Word::Invariant, Level::State, "an invariant");
+            self.levels.errors[reported..].iter_mut().for_each(|error| error.code = "config-invariant");
             properties.extend(invariants.into_iter().map(|formula| (formula, PropertyKind::Invariant)));
             let others = self.formulas(Word::Property, Level::Temporal, "a property");
             properties.extend(others.into_iter().map(|formula| (formula, PropertyKind::Temporal)));
         }
-        let chosen = options.properties.iter().filter_map(|name| from_option(self.resolver, "--property", name));
+        let chosen = options.properties.iter().chain(&options.invariants);
+        let chosen = chosen.filter_map(|name| from_option(self.resolver, "--property", name));
         properties.extend(chosen.map(|formula| (formula, PropertyKind::Invariant)).collect::<Vec<_>>());
         let mut levels = Levels::default();
         for (Formula { name, expr }, mut kind) in properties {
             match (levels.of(&self.resolver.model, &expr), kind) {
                 (Level::Temporal, _) => kind = PropertyKind::Temporal,
-                (Level::Action, _) if kind == PropertyKind::Temporal || !options.properties.is_empty() => {
+                (Level::Action, _) if !self.levels.errors.iter().any(|error| error.span == expr.span) => {
                     let error =
                         Diagnostic::error("config-level", expr.span, format!("`{name}` is an action, not a property"));
                     self.resolver.diagnostics.push(error.help(format!("to check every step, use `[][{name}]_vars`")));

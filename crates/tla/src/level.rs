@@ -89,7 +89,7 @@ impl Levels {
             }
             Kind::Implies(premise, conclusion) => self.connective(model, [premise, conclusion]),
             Kind::Bind(Binder::Forall | Binder::Exists, bounds, body) => self.quantifier(model, bounds, body),
-            Kind::Op(_, operands) => self.values(model, operands),
+            Kind::Op(op, operands) if *op != Op::Record => self.values(model, operands),
             _ => expr.children().into_iter().map(|child| self.of(model, child)).max().unwrap_or_default(),
         }
     }

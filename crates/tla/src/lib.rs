@@ -41,6 +41,8 @@ pub struct Options {
     pub set: Vec<(String, String)>,
     /// What to check in place of the configured invariants and properties.
     pub properties: Vec<String>,
+    /// State predicates to check besides those.
+    pub invariants: Vec<String>,
     /// Leave constants without a value free, and collect the specification's predicates as hints.
     pub prove: bool,
     /// Constants and definitions that the `.cfg` is not to fix.

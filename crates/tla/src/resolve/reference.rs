@@ -17,6 +17,8 @@ pub struct Member<'a> {
     pub meaning: Rc<Meaning>,
     /// The frame that the member was defined in, as seen from here. Absent if that is the current one.
     pub captured: Option<Vec<Captured>>,
+    /// Parameters for the instances whose arguments are left out, as in the operator `I!Op` for `I(x) == ...`.
+    pub open: Vec<LocalId>,
     /// The step that names the member, and those after it.
     pub steps: &'a [Step],
 }
@@ -98,7 +100,7 @@ impl Resolver {
     }
 
     pub(super) fn path(&mut self, steps: &[Step], span: Span) -> Expr {
-        let applied = self.member(steps).and_then(|member| match member.steps {
+        let applied = self.member(steps, false).and_then(|member| match member.steps {
             [last] => {
                 let arguments = self.arguments(&member.meaning.arities, &last.arguments, last.span)?;
                 Some(self.call(member.meaning.target, member.captured.as_deref(), arguments, span))
@@ -108,13 +110,17 @@ impl Resolver {
         applied.unwrap_or_else(|| placeholder(span))
     }
 
-    fn member<'a>(&mut self, steps: &'a [Step]) -> Option<Member<'a>> {
+    fn member<'a>(&mut self, steps: &'a [Step], as_operator: bool) -> Option<Member<'a>> {
         let name = self.step_name(&steps[0])?;
         let meaning = self.find(&name.name).ok_or_else(|| self.diagnostics.push(self.unknown(&name))).ok()?;
-        let mut member = Member { meaning, captured: None, steps };
+        let mut member = Member { meaning, captured: None, open: Vec::new(), steps };
         while let (Target::Instance(scope, depth), [instance, next, ..]) = (member.meaning.target, member.steps) {
             let mut captured = self.capture(member.captured.as_deref(), depth, instance.span);
-            let arguments = self.arguments(&member.meaning.arities, &instance.arguments, instance.span)?;
+            let (open, arguments) = match as_operator && instance.arguments.is_empty() {
+                true => self.forwarded(&member.meaning.arities, instance.span),
+                false => (Vec::new(), self.arguments(&member.meaning.arities, &instance.arguments, instance.span)?),
+            };
+            member.open.extend(open);
             captured.extend(arguments.into_iter().zip(member.meaning.arities.iter().map(|&arity| first_order(arity))));
             let name = self.step_name(next)?;
             let members = &self.scopes[scope.0].names;
@@ -124,7 +130,12 @@ impl Resolver {
                 self.diagnostics.push(error.suggest(&name.name, members.keys().map(|name| &**name)));
                 return None;
             };
-            member = Member { meaning: entry.meaning.clone(), captured: Some(captured), steps: &member.steps[1..] };
+            member = Member {
+                meaning: entry.meaning.clone(),
+                captured: Some(captured),
+                steps: &member.steps[1..],
+                ..member
+            };
         }
         Some(member)
     }
@@ -171,20 +182,27 @@ impl Resolver {
                 &named
             }
         };
-        let member = self.member(steps)?;
+        let member = self.member(steps, true)?;
         let [last] = member.steps else { return self.select(&member, arity, span) };
-        (last.arguments.is_empty() && member.meaning.arities == first_order(arity)).then(|| {
+        let own_arity = arity.checked_sub(member.open.len())?;
+        (last.arguments.is_empty() && member.meaning.arities == first_order(own_arity)).then(|| {
             let (parameters, arguments) = self.forwarded(&member.meaning.arities, span);
+            let parameters = [&member.open[..], &parameters].concat();
             lambda(parameters, self.call(member.meaning.target, member.captured.as_deref(), arguments, span), span)
         })
     }
 
-    /// If `value` is `I!Op` for an operator that takes arguments, a meaning for it.
+    /// If `value` is a path such as `I!Op` to an operator that takes arguments, a meaning for it.
     pub(super) fn qualified_operator(&mut self, name: &Ident, value: &ast::Expr) -> Option<Meaning> {
         let Form::Path(steps) = &*value.form else { return None };
-        let member = self.member(steps)?;
-        let arity = member.meaning.arities.len();
-        if arity == 0 || !matches!(member.steps, [last] if last.arguments.is_empty()) {
+        let member = self.member(steps, true)?;
+        let arity = member.open.len()
+            + match member.steps {
+                [last] if last.arguments.is_empty() => member.meaning.arities.len(),
+                [_] => 0,
+                _ => member.open_names(),
+            };
+        if arity == 0 {
             return None;
         }
         let id = self.reserve(name);

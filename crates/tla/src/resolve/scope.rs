@@ -130,27 +130,24 @@ impl Resolver {
         if first.export == Export::Never {
             first.export = second.export;
         }
+        let is_alike = first.export == second.export || second.export == Export::Never;
         let (first, second) = (&first.meaning, &second.meaning);
         let wording = |meaning: &Meaning| {
             let body = meaning.source.as_ref().map(|source| self.model.sources.text(source.definition.body.span));
             body.map(|text| text.split_whitespace().collect::<String>())
         };
-        if first.site != second.site && !self.may_shadow && (first.source.is_none() || wording(first) != wording(second)) {
-            let diagnostic = if first.arities.len() == second.arities.len() {
-                Diagnostic::warning(
-                    "duplicate-name",
-                    imported_at,
-                    format!("this brings a second `{name}`, which is ignored"),
-                )
-            } else {
-                Diagnostic::error(
-                    "duplicate-name",
-                    imported_at,
-                    format!("this brings a second `{name}`, of another arity"),
-                )
-            };
-            self.diagnostics.push(diagnostic.note(first.site, "the first").note(second.site, "the second"));
+        if first.site == second.site || self.may_shadow {
+            return;
         }
+        let message = format!("this brings a second `{name}`");
+        let diagnostic = if !is_alike || first.arities.len() != second.arities.len() {
+            Diagnostic::error("duplicate-name", imported_at, message + ", of another kind or arity")
+        } else if first.source.is_none() || wording(first) != wording(second) {
+            Diagnostic::warning("duplicate-name", imported_at, message + ", which is ignored")
+        } else {
+            return;
+        };
+        self.diagnostics.push(diagnostic.note(first.site, "the first").note(second.site, "the second"));
     }
 
     /// Runs `body`, and then forgets the names that it bound.

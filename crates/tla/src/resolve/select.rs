@@ -7,6 +7,7 @@ use throng_model::{DefinitionId, Diagnostic, Expr, Kind, LocalId, Op, Span};
 use super::Resolver;
 use super::definition::{lambda, let_in};
 use super::reference::Member;
+use super::scope::Source;
 use crate::syntax::ast::{self, Core, Declaration, Form, Ident, Quantifier, Selector, Step, Unit};
 
 /// The way from a definition's body to one of its parts.
@@ -21,20 +22,31 @@ enum Crossing<'a> {
     Let(Vec<Unit>),
 }
 
+impl<'a> Member<'a> {
+    /// Follows the selectors, or gives the one that leads nowhere.
+    fn way(&self) -> Result<(&Source, Way<'a>), &'a Step> {
+        let source = self.meaning.source.as_ref().ok_or(&self.steps[1])?;
+        let mut way = Way { part: source.definition.body.clone(), crossed: Vec::new() };
+        way.cross(source.definition.parameters.clone(), &self.steps[0].arguments).ok_or(&self.steps[0])?;
+        self.steps[1..].iter().try_for_each(|step| way.follow(step).ok_or(step))?;
+        Ok((source, way))
+    }
+
+    /// How many names the selectors pass without giving them an argument.
+    pub(super) fn open_names(&self) -> usize {
+        let crossed = self.way().map_or(Vec::new(), |(_, way)| way.crossed);
+        crossed.iter().filter(|crossing| matches!(crossing, Crossing::Bound(_, None))).count()
+    }
+}
+
 impl Resolver {
     /// The part that the steps select: an expression, or an operator of the `arity` names that are left open.
     pub(super) fn select(&mut self, member: &Member, arity: usize, span: Span) -> Option<Expr> {
-        let way = member.meaning.source.as_ref().ok_or(&member.steps[1]).and_then(|source| {
-            let mut way = Way { part: source.definition.body.clone(), crossed: Vec::new() };
-            way.cross(source.definition.parameters.clone(), &member.steps[0].arguments).ok_or(&member.steps[0])?;
-            member.steps[1..].iter().try_for_each(|step| way.follow(step).ok_or(step))?;
-            Ok((source, way))
-        });
-        let (source, way) = way.map_err(|step| self.diagnostics.push(selects_nothing(step.span))).ok()?;
+        let (source, way) = member.way().map_err(|step| self.diagnostics.push(selects_nothing(step.span))).ok()?;
 
         let captured = self.capture(member.captured.as_deref(), source.depth, span);
         let (mut arguments, arities): (Vec<_>, Vec<_>) = captured.into_iter().unzip();
-        let mut open = Vec::new();
+        let mut open = member.open.clone();
         for crossing in &way.crossed {
             match crossing {
                 Crossing::Bound(name, Some(argument)) => arguments.push(self.argument(argument, name.arity)),
@@ -119,7 +131,13 @@ impl<'a> Way<'a> {
     }
 
     fn let_definition(&mut self, form: &Form, name: &str, step: &'a Step) -> Option<()> {
-        let Form::Let(units, _) = form else { return None };
+        let units = match form {
+            Form::Let(units, _) => units,
+            Form::Label(_, _, inner) | Form::Parenthesized(inner) => {
+                return self.let_definition(&inner.form, name, step);
+            }
+            _ => return None,
+        };
         let definition = units.iter().find_map(|unit| match unit {
             Unit::Definition(definition) if *definition.name.name == *name => Some(definition),
             _ => None,

@@ -7,7 +7,7 @@ use throng_model::{Binder, Diagnostic, Op, Rational64, Span, Value};
 use super::ast::{Bound, Core, Expr, Form, Ident, Quantifier};
 use super::lexer::{self, Kind};
 use super::operators::{Fixity, Grouping, Operator};
-use super::parser::{Parsed, Parser, error};
+use super::parser::{Parsed, Parser};
 
 /// The operator to the left of an operand, and its place.
 pub(super) type Pending = Option<(&'static Operator, Span)>;
@@ -75,6 +75,7 @@ impl Parser<'_> {
             Kind::Operator(_) if matches!(self.spelling(self.token()), "/\\" | "\\/" | "∧" | "∨") => {
                 self.bullets()?
             }
+            Kind::Operator(operator) if operator.name() == "-" && self.is_applied_to_pair() => return self.reference(),
             Kind::Operator(operator) if operator.fixity == Fixity::Prefix || operator.name() == "-" => {
                 self.prefixed()?
             }
@@ -92,6 +93,26 @@ impl Parser<'_> {
             _ => self.keyword_expression()?,
         };
         self.node(form, start)
+    }
+
+    /// Whether `(a, b)` follows the next token. It looks no further than the next such token, to stay linear.
+    fn is_applied_to_pair(&self) -> bool {
+        let (minus, mut open) = (self.peek(), 0);
+        for (distance, token) in self.tokens[self.at..].iter().enumerate().skip(1) {
+            match token.kind {
+                Kind::Mark("(") if distance == 1 => open += 1,
+                Kind::Mark("(" | "[" | "{" | "<<") if open > 0 => open += 1,
+                Kind::Mark(")" | "]" | "]_" | "}" | ">>" | ">>_") => open -= 1,
+                Kind::Mark(",") if open == 1 => return true,
+                Kind::Mark("\\A" | "\\E" | "\\AA" | "\\EE" | "LET") if open == 1 => return false,
+                kind if kind == minus && self.ahead(distance + 1) == Kind::Mark("(") => return false,
+                _ => {}
+            }
+            if open <= 0 {
+                break;
+            }
+        }
+        false
     }
 
     fn prefixed(&mut self) -> Parsed<Form> {
@@ -130,7 +151,9 @@ impl Parser<'_> {
                 digits.zip(scale).map(|(digits, scale)| Value::Real(Rational64::new(digits, scale).into()))
             }
         };
-        value.ok_or_else(|| error(self.since(start), "this number does not fit in 64 bits"))
+        value.ok_or_else(|| {
+            Diagnostic::error("overflow", self.since(start), "this number does not fit in 64 bits").into()
+        })
     }
 
     fn keyword_expression(&mut self) -> Parsed<Form> {

@@ -8,6 +8,8 @@ use throng_model::{Diagnostic, Span};
 use super::operators::{OPERATORS, Operator, WORDY_JUNCTIONS};
 
 const TAB_WIDTH: u32 = 8;
+/// Decoding leaves U+FFFD in the place of such bytes.
+const NOT_UTF8: &str = "these bytes are not UTF-8; save the file in that encoding";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -123,6 +125,7 @@ fn scan(text: &str) -> (Option<Kind>, usize) {
         [b'-', b'-', b'-', b'-', ..] => (Kind::Mark("----"), run(text, |byte| byte == b'-')),
         [b'=', b'=', b'=', b'=', ..] => (Kind::Mark("===="), run(text, |byte| byte == b'=')),
         [b'"', ..] => string(text),
+        [b'!', b'!', b'!', ..] => (Kind::Mark("!"), 1),
         [b'W' | b'S', b'F', b'_', ..] => (FIXED[&text[..3]], 3),
         [first, ..] if is_word_byte(*first) => word(text),
         _ => based_number(text).or_else(|| proof_step(text)).unwrap_or_else(|| symbol(text)),
@@ -144,33 +147,33 @@ fn comment(text: &str) -> (Option<Kind>, usize) {
 }
 
 fn string(text: &str) -> (Kind, usize) {
-    let (bytes, mut at, mut kind) = (text.as_bytes(), 1, Kind::String);
+    let (bytes, mut at) = (text.as_bytes(), 1);
     loop {
         match bytes[at..] {
-            [b'"', ..] => return (kind, at + 1),
+            [b'"', ..] => return (Kind::String, at + 1),
             [] | [b'\n' | b'\r', ..] => return (Kind::Invalid("this string has no closing `\"` on its line"), at),
-            [b'\\', b'"' | b'\\' | b'n' | b't' | b'r' | b'f', ..] => at += 1,
-            [b'\\', ..] => kind = Kind::Invalid(r#"a string knows only the escapes \" \\ \n \t \r and \f"#),
-            _ => {}
+            [0xEF, 0xBF, 0xBD, ..] => return (Kind::Invalid(NOT_UTF8), run(text, |byte| byte != b'\n')),
+            [b'\\', b'"' | b'\\', ..] => at += 2,
+            _ => at += 1,
         }
-        at += 1;
     }
 }
 
-/// The text that a string token stands for.
+/// The text that a string token stands for. A backslash that starts no escape stands for itself.
 pub fn unquote(token: &str) -> String {
-    let mut characters = token[1..token.len() - 1].chars();
-    let unescape = |escaped| match escaped {
-        'n' => '\n',
-        't' => '\t',
-        'r' => '\r',
-        'f' => '\x0C',
-        other => other,
-    };
-    std::iter::from_fn(|| {
-        characters.next().and_then(|c| if c == '\\' { characters.next().map(unescape) } else { Some(c) })
-    })
-    .collect()
+    let mut characters = token[1..token.len() - 1].chars().peekable();
+    let mut text = String::new();
+    while let Some(character) = characters.next() {
+        let escape = characters.next_if(|next| character == '\\' && "ntrf\\\"".contains(*next));
+        text.push(match escape {
+            Some('n') => '\n',
+            Some('t') => '\t',
+            Some('r') => '\r',
+            Some('f') => '\x0C',
+            other => other.unwrap_or(character),
+        });
+    }
+    text
 }
 
 fn word(text: &str) -> (Kind, usize) {
@@ -214,6 +217,8 @@ fn proof_step(text: &str) -> Option<(Kind, usize)> {
 fn symbol(text: &str) -> (Kind, usize) {
     let longest = if text.starts_with('\\') { "\\sqsubseteq".len() } else { "-+->".len() };
     let known = (1..=longest).rev().find_map(|length| Some((*FIXED.get(text.get(..length)?)?, length)));
-    let stray = Kind::Invalid("this character belongs only in a comment or a string");
+    let is_garbled = text.starts_with(char::REPLACEMENT_CHARACTER);
+    let stray =
+        Kind::Invalid(if is_garbled { NOT_UTF8 } else { "this character belongs only in a comment or a string" });
     known.unwrap_or_else(|| (stray, text.chars().next().map_or(1, char::len_utf8)))
 }

@@ -1,0 +1,63 @@
+use super::*;
+
+fn with_scale(body: &str, config: &str) -> (Model, Vec<Diagnostic>) {
+    let scale = "EXTENDS Integers  CONSTANTS K, F(_)  ASSUME K < 0\nUnit == 1  Scaled(n) == F(K * n * Unit)";
+    let files = [("M.tla", &*main_module(body)), ("Scale.tla", &*module("Scale", scale)), ("M.cfg", config)];
+    read_files(&files, &Options::default())
+}
+
+fn values(body: &str, config: &str) -> Vec<String> {
+    assumed(accepted(with_scale(body, config)))
+}
+
+#[test]
+fn substitutions_are_explicit_or_by_name() {
+    let body = "K == 2  F(n) == n + 1\nINSTANCE Scale\nI == INSTANCE Scale WITH K <- K + 1, F <- LAMBDA n : -n
+ASSUME Scaled(5)  ASSUME I!Scaled(5)";
+    assert_eq!(values(body, ""), ["11", "-15"]);
+}
+
+#[test]
+fn instances_take_parameters_and_see_bound_names() {
+    let body = "I(K, F(_)) == INSTANCE Scale\nBy(G(_, _, _)) == G(2, 3, 4)
+J(a, b) == INSTANCE Scale WITH K <- a, F <- LAMBDA n : n + b
+ASSUME I(3, -.)!Scaled(2)   ASSUME By(J!Scaled)
+ASSUME {LET F(n) == n + K  L == INSTANCE Scale IN L!Scaled(10) : K \\in {1, 2}}";
+    assert_eq!(values(body, ""), ["-6", "11", "{11, 22}"]);
+}
+
+#[test]
+fn instances_nest_and_inner_modules_see_what_is_around_them() {
+    let body = "Base == 100\n---- MODULE Mid ----\nCONSTANT M
+In(k) == INSTANCE Scale WITH K <- k + M, F <- LAMBDA n : n + Base\n====
+Out(m) == INSTANCE Mid WITH M <- 10 * m\nASSUME Out(1)!In(2)!Scaled(2)";
+    assert_eq!(values(body, ""), ["124"]);
+}
+
+#[test]
+fn faulty_substitutions_are_explained() {
+    assert_eq!(
+        messages(with_scale("INSTANCE Scale WITH KK <- 1, F <- 2", "")),
+        [
+            "3: nothing stands for `K` of module `Scale` (add `WITH K <- ...`)",
+            "3: module `Scale` has no constant or variable `KK` (did you mean `K`?)",
+            "3: what stands for `F` must take 1 plain argument",
+        ]
+    );
+}
+
+#[test]
+fn an_override_inside_an_instance_names_its_module() {
+    let body = "INSTANCE Scale WITH K <- 1, F <- LAMBDA n : n\nTen == 10\nASSUME <<Unit, Scaled(1)>>";
+    assert_eq!(values(body, "CONSTANT Unit <- Ten"), ["<<10, 1>>"]);
+    assert_eq!(values(body, "CONSTANT Unit <- [Scale] Ten"), ["<<10, 10>>"]);
+    assert_eq!(values(body, "CONSTANT Unit = [Scale] 3"), ["<<3, 3>>"]);
+}
+
+#[test]
+fn an_instance_reaches_what_is_overridden() {
+    let root = module("M", "EXTENDS N  Old == INSTANCE N  New == Old!Step + 1  ASSUME Twice");
+    let base = module("N", "EXTENDS Naturals  CONSTANT C  Step == C  Twice == 2 * Step");
+    let files = [("M.tla", &*root), ("N.tla", &*base), ("M.cfg", "CONSTANTS C = 5  Step <- New")];
+    assert_eq!(assumed(accepted(read_files(&files, &Options::default()))), ["12"]);
+}
