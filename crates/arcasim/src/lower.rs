@@ -48,6 +48,7 @@ pub fn lower(system: &System, machine: &Machine, options: &Options, model: &mut 
     this.assume();
     let (init, next) = (this.initial(), this.step());
     this.model.behaviour = Some(Behaviour { init, next, fairness: Vec::new() });
+    this.hint();
     this.model.search.alias = Some(this.alias());
     this.property(options, messages);
     messages.extend(options.set.iter().filter_map(|(name, value)| set(model, name, value).err().map(|error| *error)));
@@ -122,6 +123,15 @@ impl Lowering<'_> {
     pub fn assertion(&self) -> Vec<Expr> {
         let about_states = self.system.assertion.iter().filter(|part| !is_constant(part));
         about_states.map(|(formula, span)| self.expr(formula, *span)).collect()
+    }
+
+    /// Two facts that every step keeps, and that nearly every proof needs.
+    fn hint(&mut self) {
+        let everybody =
+            self.parameters[self.system.size].clone().binary(Op::Equal, sum(self.counts.clone(), Span::NONE));
+        for (name, expr) in [("census", everybody), ("assertion", Expr::all(self.assertion(), Span::NONE))] {
+            self.model.hints.push(throng_model::Formula { name: name.into(), expr });
+        }
     }
 
     fn initial(&self) -> Expr {

@@ -8,7 +8,7 @@ use throng_model::{DefinitionId, Diagnostic, Expr, Kind, Label, Model, Native, P
 
 use crate::expression::{Constants, Env, Evaluator, Run};
 use crate::natives::{self, World};
-use crate::{Error, Fault, Host, Level, Levels, Operand, Quiet};
+use crate::{Error, Fault, Host, Level, Levels, Operand, Quiet, relation};
 
 #[derive(Clone)]
 pub struct Settings {
@@ -53,6 +53,8 @@ impl<'a> At<'a> {
 /// ```
 pub struct Instance {
     model: Model,
+    /// Stands in for the initial condition where that would enumerate open cells to test a state.
+    is_initial: Option<Expr>,
     pub(crate) levels: Mutex<Levels>,
     pub(crate) constants: Constants,
     pub(crate) world: World,
@@ -69,7 +71,17 @@ impl Instance {
         if !errors.is_empty() {
             return Err(errors);
         }
-        Ok(Instance { constants: Constants::new(&model), levels: Mutex::default(), world: World::new(settings), model })
+        let plain = Instance::of(model, None, settings.clone());
+        if !relation::is_needed(&plain.model) {
+            return Ok(plain);
+        }
+        let rewritten = relation::rewrite(&plain).map_err(|error| vec![*error])?;
+        Ok(Instance::of(rewritten.model, Some(rewritten.is_initial), settings))
+    }
+
+    fn of(model: Model, is_initial: Option<Expr>, settings: Settings) -> Instance {
+        let (constants, world) = (Constants::new(&model), World::new(settings));
+        Instance { constants, levels: Mutex::default(), world, model, is_initial }
     }
 
     pub fn model(&self) -> &Model {
@@ -102,6 +114,11 @@ impl Instance {
 
     pub fn truth(&self, expr: &Expr, at: At) -> Result<bool, Error> {
         self.evaluate(expr, at, |evaluator| evaluator.truth(expr, &Env::Empty))
+    }
+
+    pub fn is_initial(&self, state: &[Value]) -> Result<bool, Error> {
+        let init = self.is_initial.as_ref().or(self.model.behaviour.as_ref().map(|behaviour| &behaviour.init));
+        init.map_or(Ok(false), |init| self.truth(init, At { level: 1, ..At::state(state) }))
     }
 
     /// Generates the initial states in a fixed order, each as often as TLC does.

@@ -9,6 +9,7 @@ mod host;
 mod instance;
 mod level;
 mod natives;
+mod relation;
 mod values;
 
 pub use error::{Brief, Error, Fault};

@@ -65,6 +65,10 @@ impl<'a> Builder<'a> {
             let known = self.scopes.iter().flat_map(|scope| scope.names.keys().copied());
             self.diagnostics.push(Diagnostic::error("option", Span::NONE, message).suggest(name, known));
         }
+        if self.diagnostics.iter().any(|diagnostic| diagnostic.code == "syntax") {
+            // What the parser skipped may be just what a warning misses.
+            self.diagnostics.retain(Diagnostic::is_error);
+        }
         // Each instance of a module finds the same faults.
         self.diagnostics.sort_by(|a, b| (a.span, &a.message).cmp(&(b.span, &b.message)));
         self.diagnostics.dedup_by(|a, b| a.span == b.span && a.message == b.message);

@@ -95,7 +95,11 @@ impl<'a> Builder<'a> {
             }
             let spelling = self.spelling(&place.expr);
             if let Some((first, _)) = this.assignments.iter().find(|earlier| self.spelling(&earlier.0) == spelling) {
-                let error = Diagnostic::error("assigned-twice", target.span, format!("`{spelling}` is assigned twice"));
+                let error = Diagnostic::error(
+                    "assigned-twice",
+                    target.span,
+                    format!("`{}` is assigned twice", self.model.sources.text(target.span)),
+                );
                 self.report(error.note(first.span, "first assigned here"));
             }
             this.assignments.push((place.expr, value));
@@ -123,10 +127,14 @@ impl<'a> Builder<'a> {
         let (mut steps, mut fairness) = (Vec::new(), Vec::new());
         for Part { name, written, alternatives } in self.synchronised(parts) {
             let span = written.name.span;
-            let body = Expr::any(alternatives.iter().map(|one| self.action(one, span)).collect::<Vec<_>>(), span);
-            let id = self.model.add_definition(Definition { name: name.clone(), span, parameters: Vec::new(), body });
-            let action = Expr::new(Kind::Call(id, Vec::new()), span);
-            fairness.extend(self.fairness(written.fairness, action.clone(), &alternatives));
+            let mut define = |alternative| {
+                let (name, body) = (name.clone(), self.action(alternative, span));
+                let id = self.model.add_definition(Definition { name, span, parameters: Vec::new(), body });
+                Expr::new(Kind::Call(id, Vec::new()), span)
+            };
+            let actions: Vec<_> = alternatives.iter().map(&mut define).collect();
+            fairness.extend(self.fairness(written.fairness, &actions, &alternatives, span));
+            let action = Expr::any(actions, span);
             steps.push(Expr::new(Kind::Action(self.model.add_action(Name { name, span }), Vec::new(), action), span));
         }
         (Expr::any(steps, Span::NONE), fairness)
@@ -273,8 +281,7 @@ impl<'a> Builder<'a> {
     }
 
     /// In STeP a step that changes nothing can take a transition, so where one can, idling is fair to it.
-    fn fairness(&self, fairness: Fairness, action: Expr, alternatives: &[Alternative]) -> Option<Expr> {
-        let span = action.span;
+    fn fairness(&self, fairness: Fairness, actions: &[Expr], alternatives: &[Alternative], span: Span) -> Option<Expr> {
         let temporal = |operator, operands| Expr::new(Kind::Temporal(operator, operands), span);
         let variables = (0..self.types.len() as u32).map(|id| Expr::new(Kind::Variable(VariableId(id)), span));
         let variables = Expr::op(Op::Tuple, variables, span);
@@ -282,13 +289,13 @@ impl<'a> Builder<'a> {
             Expr::any(alternatives.iter().filter(|one| !self.surely_changes(one)).map(|one| idles(one, span)), span);
         match fairness {
             Fairness::None => None,
-            Fairness::Just => Some(temporal(
-                Temporal::WeakFairness,
-                vec![Expr::all([tested(&idles.negated()), action], span), variables],
-            )),
+            Fairness::Just => {
+                let urgent = |action: &Expr| Expr::all([tested(&idles.clone().negated()), action.clone()], span);
+                Some(temporal(Temporal::WeakFairness, vec![Expr::any(actions.iter().map(urgent), span), variables]))
+            }
             Fairness::Compassionate => {
                 let often = temporal(Temporal::Always, vec![temporal(Temporal::Eventually, vec![idles.clone()])]);
-                let strong = temporal(Temporal::StrongFairness, vec![action, variables]);
+                let strong = temporal(Temporal::StrongFairness, vec![Expr::any(actions.to_vec(), span), variables]);
                 Some(if idles.as_bool() == Some(false) { strong } else { Expr::any([strong, often], span) })
             }
         }

@@ -1,0 +1,202 @@
+//! Chooses the unknowns one at a time, and tests each conjunct as soon as it can be.
+
+use throng_model::{Binder, Expr, Kind, LocalId, Op, Span};
+
+use super::Rewriter;
+use super::fold::fold;
+use super::range::{Openness, Range, Ranges};
+use super::unknowns::{Conjunct, Place, Sort, Unknown, Unknowns, existential, split};
+use crate::expression::with_stack;
+
+enum Stage {
+    Test(Expr),
+    Choose(LocalId, Expr),
+}
+
+/// Steps are generated along disjunctions and existentials, so a mere test of one must not look like one.
+fn without_branching(test: Expr) -> Expr {
+    let truth = Expr::bool(true, test.span);
+    if matches!(test.kind, Kind::Or(_) | Kind::Bind(..) | Kind::If(..)) {
+        test.binary(Op::Equivalent, truth)
+    } else {
+        test
+    }
+}
+
+pub(super) struct Schedule<'a, 'b> {
+    rewriter: &'a mut Rewriter<'b>,
+    unknowns: Unknowns,
+    conjuncts: Vec<Conjunct>,
+    stages: Vec<Stage>,
+    /// The unknowns that turned out to be constants.
+    constants: hashbrown::HashMap<LocalId, Expr>,
+    span: Span,
+}
+
+impl<'a, 'b> Schedule<'a, 'b> {
+    pub fn new(rewriter: &'a mut Rewriter<'b>, chosen: Vec<Unknown>, body: &Expr) -> Self {
+        let unknowns = Unknowns::new(&chosen);
+        let (conjuncts, stages, constants) = Default::default();
+        let mut this = Schedule { rewriter, unknowns, conjuncts, stages, constants, span: body.span };
+        for unknown in chosen {
+            let membership = this.fold(unknown.place.clone().binary(Op::In, unknown.domain.clone()));
+            this.unknowns.add(unknown);
+            this.add(&membership, true);
+        }
+        this.add(body, false);
+        this
+    }
+
+    /// The whole relation as assignments. Each of `arrays` is a variable and its cells.
+    pub fn finish(mut self, arrays: &[(Expr, Expr)]) -> Expr {
+        self.test_what_is_ready();
+        while !self.unknowns.pending.is_empty() {
+            if !self.solve_an_equation() {
+                self.enumerate_one();
+            }
+            self.test_what_is_ready();
+        }
+        let constant = |place| if let Place::Local(local) = place { self.constants.get(&local).cloned() } else { None };
+        let assign = |(array, cells): &(Expr, Expr)| array.clone().binary(Op::Equal, self.substitute(cells, &constant));
+        let mut tail: Vec<_> = arrays.iter().rev().map(assign).collect();
+        for stage in self.stages.into_iter().rev() {
+            match stage {
+                Stage::Test(test) => tail.push(test),
+                Stage::Choose(local, domain) => {
+                    let body = Expr::all(tail.drain(..).rev(), self.span);
+                    tail.push(Expr::bind(Binder::Exists, local, domain, body, self.span));
+                }
+            }
+        }
+        Expr::all(tail.into_iter().rev(), self.span)
+    }
+
+    fn fold(&self, expr: Expr) -> Expr {
+        fold(expr, &self.rewriter.plain.model().symbols)
+    }
+
+    fn add(&mut self, formula: &Expr, is_type: bool) {
+        let (mut parts, mut lifted) = (Vec::new(), Vec::new());
+        let mut lift = |local: LocalId, domain: &Expr| {
+            let name = &self.rewriter.locals[local.index()];
+            let (place, sort) = (Expr::local(local, name.span), Sort::of(domain));
+            let membership = self.fold(place.clone().binary(Op::In, domain.clone()));
+            lifted.push(Unknown { place, name: name.name.clone(), sort, domain: domain.clone(), open_by_type: false });
+            membership
+        };
+        split(formula, &mut lift, &mut parts);
+        lifted.into_iter().for_each(|unknown| self.unknowns.add(unknown));
+        self.conjuncts.extend(parts.into_iter().map(|part| self.unknowns.conjunct(part, is_type)));
+    }
+
+    fn test_what_is_ready(&mut self) {
+        let mut earlier_one_waits = false;
+        for conjunct in std::mem::take(&mut self.conjuncts) {
+            let ready = self.unknowns.pending_in(&conjunct).next().is_none();
+            if ready && !(conjunct.keeps_order && earlier_one_waits) {
+                let test = self.with_finite_existentials(&conjunct.expr);
+                self.stages.push(Stage::Test(if conjunct.acts { test } else { without_branching(test) }));
+            } else {
+                earlier_one_waits |= !conjunct.is_type;
+                self.conjuncts.push(conjunct);
+            }
+        }
+    }
+
+    /// An existential over the integers that is no conjunct is a small relation of its own.
+    fn with_finite_existentials(&mut self, expr: &Expr) -> Expr {
+        let infinite = |domain: &Expr| matches!(domain.kind, Kind::Op(Op::Integers | Op::Naturals | Op::Reals, _));
+        let mut is_one = |expr: &Expr| existential(expr).is_some_and(|(all, _)| all.iter().any(|one| infinite(one.1)));
+        if is_one(expr) {
+            Schedule::new(self.rewriter, Vec::new(), expr).finish(&[])
+        } else if expr.contains(&mut is_one) {
+            expr.map_children(&mut |child| self.with_finite_existentials(child))
+        } else {
+            expr.clone()
+        }
+    }
+
+    fn solve_an_equation(&mut self) -> bool {
+        let solved = self.conjuncts.iter().enumerate().find_map(|(index, conjunct)| {
+            let mut pending = self.unknowns.pending_in(conjunct);
+            let place = pending.next().filter(|_| pending.next().is_none())?;
+            Some((index, place, self.unknowns.solution(conjunct, place)?))
+        });
+        let Some((index, place, value)) = solved else { return false };
+        self.conjuncts.remove(index);
+        let value = self.with_finite_existentials(&value);
+        let target = self.unknowns.pending.remove(&place).expect("it was pending").place;
+        match (place, value.as_literal()) {
+            (Place::Local(local), Some(_)) => drop(self.constants.insert(local, value.clone())),
+            (Place::Local(local), None) => {
+                self.stages.push(Stage::Choose(local, Expr::op(Op::SetOf, [value.clone()], value.span)));
+            }
+            _ => self.stages.push(Stage::Test(target.binary(Op::Equal, value.clone()))),
+        }
+        if value.as_literal().is_some() {
+            self.propagate(place, &value);
+        }
+        true
+    }
+
+    fn propagate(&mut self, place: Place, constant: &Expr) {
+        for conjunct in std::mem::take(&mut self.conjuncts) {
+            if conjunct.mentions.contains(&place) {
+                let simpler = self.substitute(&conjunct.expr, &|other| (other == place).then(|| constant.clone()));
+                self.add(&simpler, conjunct.is_type);
+            } else {
+                self.conjuncts.push(conjunct);
+            }
+        }
+    }
+
+    fn substitute(&self, expr: &Expr, value: &impl Fn(Place) -> Option<Expr>) -> Expr {
+        match Place::of(expr) {
+            Some(place) => value(place).unwrap_or_else(|| expr.clone()),
+            None => with_stack(|| self.fold(expr.map_children(&mut |child| self.substitute(child, value)))),
+        }
+    }
+
+    fn enumerate_one(&mut self) {
+        let defined: Vec<_> = self.conjuncts.iter().filter_map(|conjunct| self.defined_by(conjunct)).collect();
+        let mut best: Option<(Place, Range)> = None;
+        for place in self.order(&defined) {
+            let range =
+                Ranges::new(self.rewriter.plain.model(), &mut self.unknowns, &defined).of(place, &self.conjuncts);
+            let closed = range.openness == Openness::Closed;
+            if best.as_ref().is_none_or(|best| range.openness < best.1.openness) {
+                best = Some((place, range));
+            }
+            if closed {
+                break;
+            }
+        }
+        let (place, range) = best.expect("an unknown is pending");
+        for &index in range.implied.iter().rev() {
+            self.conjuncts.remove(index);
+        }
+        let target = self.unknowns.pending.remove(&place).expect("it was pending").place;
+        self.stages.push(match place {
+            Place::Local(local) => Stage::Choose(local, range.set),
+            _ => Stage::Test(target.binary(Op::In, range.set)),
+        });
+    }
+
+    /// The unknown that stands alone on the left of an equation. It is better computed than enumerated.
+    fn defined_by(&self, conjunct: &Conjunct) -> Option<Place> {
+        let Kind::Op(Op::Equal, sides) = &conjunct.expr.kind else { return None };
+        Place::of(&sides[0]).filter(|place| self.unknowns.pending.contains_key(place))
+    }
+
+    /// The pending unknowns, first those of the conjuncts that are partly chosen, so that these are tested soon.
+    fn order(&self, defined: &[Place]) -> Vec<Place> {
+        let stated = || self.conjuncts.iter().filter(|conjunct| !conjunct.is_type);
+        let begun = stated().filter(|conjunct| self.unknowns.pending_in(conjunct).count() < conjunct.mentions.len());
+        let mentioned = begun.chain(stated()).flat_map(|conjunct| self.unknowns.pending_in(conjunct));
+        let mut seen = std::collections::BTreeSet::new();
+        let mut order: Vec<_> =
+            mentioned.chain(self.unknowns.pending.keys().copied()).filter(|&place| seen.insert(place)).collect();
+        order.sort_by_key(|place| defined.contains(place));
+        order
+    }
+}
