@@ -1,14 +1,25 @@
 //! The library operators that TLC implements in Java.
 
+mod bags;
+mod files;
+mod folds;
+mod graphs;
+mod json;
+mod numbers;
+mod pictures;
+mod programs;
+mod random;
+mod sequences;
 mod tlc;
+mod trace;
 mod world;
 
-use throng_model::{Native, Value};
+use throng_model::{LazySet, Native, Set, Value};
 
 pub(crate) use world::World;
 
 use crate::error::{Fault, Result};
-use crate::values::settle;
+use crate::values::{Access, index, lazy, members, settle};
 use crate::{At, Instance};
 
 /// An argument of a native operator.
@@ -30,7 +41,7 @@ impl<'a> Operand<'a> {
 }
 
 /// One call of a native operator.
-struct Call<'c, 'o> {
+pub(crate) struct Call<'c, 'o> {
     instance: &'c Instance,
     native: Native,
     operands: &'c mut [Operand<'o>],
@@ -39,15 +50,91 @@ struct Call<'c, 'o> {
 
 pub(crate) fn call(instance: &Instance, native: Native, operands: &mut [Operand], at: At) -> Result<Value> {
     let call = &mut Call { instance, native, operands, at };
+    use Native::*;
     match native {
-        Native::Fail => tlc::fail(call),
-        Native::Assert => tlc::assert(call),
-        Native::Print | Native::PrintT => tlc::print(call),
-        Native::ToString => Ok(call.string(&call.operand(0)?.to_string())),
-        Native::Permutations => tlc::permutations(call),
-        Native::TlcGet | Native::TlcGetOrDefault => world::get(call),
-        Native::TlcSet => world::set(call),
-        _ => Err(Fault::new(format!("`{}` cannot be evaluated", native.name()))),
+        Fail => tlc::fail(call),
+        Any => Ok(lazy(LazySet::Anything)),
+        Assert => tlc::assert(call),
+        AssertError => Ok(Value::Bool(call.apply(1, &[]).is_err())),
+        JavaTime => Ok(tlc::time()),
+        Permutations => tlc::permutations(call),
+        Print | PrintT => tlc::print(call),
+        ToString => Ok(call.string(&call.value(0)?.to_string())),
+        TlcEvalDefinition => tlc::definition(call),
+        TlcFingerprint => Ok(Value::Int(tlc::fingerprint(&call.value(0)?) as i32 as i64)),
+        TlcModelValue => Ok(Value::Atom(instance.model().symbols.get(call.operand(0)?.text()?))),
+        TlcGet | TlcGetOrDefault => world::get(call),
+        TlcSet => world::set(call),
+        CounterExample => Ok(trace::counterexample(call)),
+        ToTrace => trace::of_counterexample(call),
+        Trace => trace::to_current_state(call),
+
+        RandomElement => random::element(call),
+        RandomSubset => random::subset(call),
+        RandomSetOfSubsets | RandomSubsetSet => random::subsets(call),
+
+        Infinity | RealDivide => Err(Fault::new(format!("`{}` of module Reals cannot be evaluated", native.name()))),
+        BitAnd | BitOr | BitXor | BitNot | ShiftRight => numbers::bitwise(call),
+        Atoi => numbers::parse(call),
+        Binomial => numbers::binomial(call),
+        Factorial => numbers::factorial(call),
+        ReduceFraction => numbers::reduce(call),
+        ChiSquare => numbers::chi_square(call),
+
+        IsABag => bags::is_bag(call),
+        BagAdd => bags::sum(&[call.operand(0)?, call.operand(1)?]),
+        BagUnion => bags::sum(&call.members(0)?),
+        BagSubtract => bags::subtract(call),
+        BagCardinality => bags::cardinality(call),
+        BagOfAll => bags::image(call),
+        IsSubBag => bags::is_sub_bag(call),
+        SubBag => bags::sub_bags(call),
+        FoldBag => bags::fold(call),
+
+        FoldSet | FoldFunction | FoldSeq | FoldFunctionOnSet => folds::over_set(call),
+        FoldLeft | FoldLeftDomain | FoldRight | FoldRightDomain => folds::over_sequence(call),
+        Quantify => folds::count(call),
+        KSubset => folds::subsets_of_size(call),
+        IsInjective => folds::is_injective(call),
+        AntiFunction => folds::inverse(call),
+
+        SelectSeq => sequences::select(call),
+        SortSeq => sequences::sort(call),
+        SetToSeq => Ok(Value::tuple(call.members(0)?.iter().cloned())),
+        SetToSeqs => Ok(Value::set(tlc::orderings(&call.members(0)?)?.into_iter().map(Value::tuple))),
+        Contains => sequences::contains(call),
+        IsPrefix => sequences::is_prefix(call),
+        LongestCommonPrefix => sequences::common_prefix(call),
+        RemoveFirst | RemoveFirstMatch => sequences::remove_first(call),
+        ReplaceAllSubSeqs | ReplaceFirstSubSeq => sequences::replace(call),
+        SelectInSeq | SelectLastInSeq | SelectInSubSeq | SelectLastInSubSeq => sequences::find(call),
+        Suffixes => sequences::suffixes(call),
+        AllSubSeqs => sequences::subsequences(call),
+
+        AreConnectedIn | UndirectedAreConnectedIn => graphs::are_connected(call),
+        SimplePath | UndirectedSimplePath => graphs::simple_paths(call),
+        IsStronglyConnected => graphs::is_strongly_connected(call),
+        ConnectedComponents => graphs::components(call),
+        CausalOrder => graphs::causal_order(call),
+
+        DotDiGraph => pictures::dot(call),
+        SvgElemToString => pictures::svg(call),
+        NodeOfRingNetwork => pictures::point_on_ring(call),
+        NodesOfDirectedMultiGraph => pictures::layout(call),
+        PointOnLine => pictures::point_on_line(call),
+
+        ToJson | ToJsonArray | ToJsonObject => json::to_text(call),
+        JsonSerialize | NdJsonSerialize => json::write(call),
+        JsonDeserialize | NdJsonDeserialize => json::read(call),
+        IoSerialize => json::save(call),
+        IoDeserialize => json::load(call),
+        Serialize => files::serialize(call),
+        Deserialize => files::deserialize(call),
+        CsvRead | CsvRecords => files::read_csv(call),
+        CsvWrite => files::write_csv(call),
+        CsvWriteRecord => files::write_csv_record(call),
+        IoEnv => Ok(programs::environment(call)),
+        IoExec | IoEnvExec | IoExecTemplate | IoEnvExecTemplate => programs::run(call),
     }
 }
 
@@ -62,6 +149,30 @@ impl Call<'_, '_> {
 
     fn value(&self, index: usize) -> Result<Value> {
         settle(self.operand(index)?)
+    }
+
+    fn int(&self, index: usize) -> Result<i64> {
+        self.operand(index)?.int()
+    }
+
+    fn members(&self, index: usize) -> Result<Set> {
+        members(&self.operand(index)?)
+    }
+
+    /// Applies the operator that is the operand at `index`.
+    fn apply(&mut self, index: usize, arguments: &[Value]) -> Result<Value> {
+        match self.operands.get_mut(index) {
+            Some(Operand::Operator(operator)) => operator(arguments),
+            _ => Err(self.misused(index, "an operator")),
+        }
+    }
+
+    fn apply_to(&mut self, index: usize, argument: &Value) -> Result<Value> {
+        settle(self.apply(index, std::slice::from_ref(argument))?)
+    }
+
+    fn field<'v>(&self, record: &'v Value, name: &str) -> Result<&'v Value> {
+        index(record, &self.string(name))
     }
 
     fn misused(&self, index: usize, kind: &str) -> Fault {

@@ -10,6 +10,7 @@ use parking_lot::{Mutex, RwLock};
 use throng_model::{Native, Value};
 
 use super::Call;
+use super::trace::History;
 use crate::error::{Brief, Fault, Result};
 use crate::values::Access;
 use crate::{Host, Settings};
@@ -19,6 +20,7 @@ const COUNTS: [&str; 4] = ["distinct", "generated", "queue", "diameter"];
 pub struct World {
     pub(super) host: Arc<dyn Host>,
     pub(super) random: Mutex<fastrand::Rng>,
+    pub(super) history: History,
     seed: u64,
     /// All threads share them.
     registers: Mutex<BTreeMap<Value, Value>>,
@@ -32,6 +34,7 @@ impl World {
         World {
             host,
             random: Mutex::new(fastrand::Rng::with_seed(seed)),
+            history: History::default(),
             seed,
             registers: Mutex::default(),
             facts: RwLock::default(),
@@ -53,7 +56,7 @@ impl World {
     }
 }
 
-pub(super) fn get(call: &Call) -> Result<Value> {
+pub fn get(call: &Call) -> Result<Value> {
     let key = call.operand(0)?;
     let stored = call.instance.world.registers.lock().get(&key).cloned();
     let found = match &key {
@@ -67,7 +70,7 @@ pub(super) fn get(call: &Call) -> Result<Value> {
     }
 }
 
-pub(super) fn set(call: &Call) -> Result<Value> {
+pub fn set(call: &Call) -> Result<Value> {
     let (world, key, value) = (&call.instance.world, call.operand(0)?, call.value(1)?);
     match key.text() {
         Ok("exit") => drop(world.exit.fetch_or(value == Value::Bool(true), Relaxed)),
