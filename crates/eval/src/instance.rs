@@ -137,6 +137,17 @@ impl Instance {
         self.evaluate(action, at, |evaluator| evaluator.successors(action, sink))
     }
 
+    /// Why `formula` is false: the conditions that decide it, with the values of their operands and bound names. It is
+    /// empty if the formula is not false. Nothing is printed or written.
+    pub fn explain(&self, formula: &Expr, at: At) -> Vec<Diagnostic> {
+        Run::new(self, at).evaluator().explain(formula)
+    }
+
+    /// Which condition blocks each of the actions in `next`, in `at.state`.
+    pub fn explain_deadlock(&self, next: &Expr, at: At) -> Vec<Diagnostic> {
+        Run::new(self, at).evaluator().explain_deadlock(next)
+    }
+
     pub fn native(&self, native: Native, operands: &mut [Operand], at: At) -> Result<Value, Fault> {
         natives::call(self, native, operands, at)
     }

@@ -37,7 +37,7 @@ impl Evaluator<'_> {
         }
     }
 
-    /// Whether `test` holds of some binding. It tries them in order, the last name changing fastest.
+    /// Whether `test` holds of some binding. It tries them in order, the first name changing fastest, as in TLC.
     pub(super) fn find(&self, bounds: &[Bound], env: &Env, test: &mut dyn FnMut(&Env) -> Result<bool>) -> Result<bool> {
         find_in(bounds, &self.domains(bounds, env)?, env, test)
     }
@@ -125,7 +125,7 @@ pub fn domain_of(bound: &Bound) -> Result<&Expr> {
 }
 
 fn find_in(bounds: &[Bound], domains: &[Value], env: &Env, test: &mut dyn FnMut(&Env) -> Result<bool>) -> Result<bool> {
-    let ([bound, bounds @ ..], [domain, domains @ ..]) = (bounds, domains) else { return test(env) };
+    let ([bounds @ .., bound], [domains @ .., domain]) = (bounds, domains) else { return test(env) };
     let mut passes = |member: &Value| find_in(bounds, domains, &env.bind(&bound.pattern, member)?, test);
     if let Value::Set(members) = domain {
         for member in members.iter() {

@@ -43,26 +43,27 @@ impl Evaluator<'_> {
         notes
     }
 
-    /// The known values of the names that were bound since the last call, outermost first, and that call.
-    pub(super) fn scope<'e>(&self, mut env: &'e Env<'e>) -> (Vec<String>, Option<(&'e Expr, &'e Env<'e>)>) {
+    /// The known values of the names that were bound since the last call, in the order of the text, and that call.
+    fn scope<'e>(&self, mut env: &'e Env<'e>) -> (Vec<String>, Option<(&'e Expr, &'e Env<'e>)>) {
         let mut known: Vec<(LocalId, Value)> = Vec::new();
         let call = loop {
             env = match *env {
                 Env::Empty => break None,
                 Env::Values { names, values, outer } => {
-                    known.extend(names.iter().copied().zip(values.iter().cloned()).rev());
+                    known.extend(names.iter().copied().zip(values.iter().cloned()));
                     outer
                 }
                 Env::Let { outer, .. } | Env::Function { outer, .. } => outer,
                 Env::Call { site, names, caches, caller, .. } => {
-                    let arguments = names.iter().zip(caches).rev();
+                    let arguments = names.iter().zip(caches);
                     known.extend(arguments.filter_map(|(name, cache)| Some((*name, self.recall(&cache.whole)?))));
                     break Some((site, caller));
                 }
             };
         };
+        known.sort_by_key(|(local, _)| self.model().locals.get(local.index()).map(|local| local.span));
         let name = |local: &LocalId| self.model().locals.get(local.index()).map_or("_", |local| &local.name);
-        (known.iter().rev().map(|(local, value)| format!("{} = {}", name(local), Brief(value))).collect(), call)
+        (known.iter().map(|(local, value)| format!("{} = {}", name(local), Brief(value))).collect(), call)
     }
 
     fn callee(&self, site: &Expr) -> &str {

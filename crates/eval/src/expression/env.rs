@@ -1,6 +1,6 @@
 //! What the bound names stand for.
 
-use throng_model::{Expr, LocalId, Pattern, Value};
+use throng_model::{Expr, Kind, LocalId, Pattern, Value};
 
 use super::cache::Cache;
 use crate::error::{Fault, Result};
@@ -75,6 +75,11 @@ impl<'a> Env<'a> {
                 },
             };
         }
+    }
+
+    /// Whether `expr` is a name that has a value of its own here.
+    pub fn binds(&self, expr: &Expr) -> bool {
+        matches!(expr.kind, Kind::Local(local, _) if matches!(self.find(local), Ok(Binding::Value(_))))
     }
 
     pub fn with(&'a self, name: &'a LocalId, value: &'a Value) -> Env<'a> {

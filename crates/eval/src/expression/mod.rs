@@ -8,6 +8,7 @@ mod cache;
 mod constants;
 mod context;
 mod env;
+mod explain;
 mod membership;
 mod names;
 mod points;

@@ -23,6 +23,8 @@ pub fn with_stack<T>(job: impl FnOnce() -> T) -> T {
 pub struct Run<'a> {
     pub instance: &'a Instance,
     pub at: At<'a>,
+    /// Whether this repeats an earlier evaluation, whose effects must not happen again.
+    pub(super) repeating: Cell<bool>,
     depth: Cell<u32>,
     clock: Cell<Stamp>,
     /// The states that the innermost value to be cached has read so far.
@@ -48,6 +50,7 @@ impl<'a> Run<'a> {
         Run {
             instance,
             at,
+            repeating: Cell::new(false),
             depth: Cell::new(0),
             clock: Cell::new(0),
             reads: Cell::default(),

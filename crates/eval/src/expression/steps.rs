@@ -29,7 +29,7 @@ enum Rest<'a> {
     Finish(&'a dyn Fn(&Generator) -> Result<Flow>),
     Conjuncts(&'a [Expr], &'a Env<'a>, &'a Rest<'a>),
     Changed(&'a Expr, &'a Env<'a>, &'a Rest<'a>),
-    /// The members of the first set from this index on.
+    /// The members of the last set from this index on.
     Forall(Forall<'a>, usize, &'a Env<'a>, &'a Rest<'a>),
     /// Leaves the second half of a composition.
     Return(&'a Evaluator<'a>, &'a Rest<'a>),
@@ -296,7 +296,7 @@ impl Generator<'_> {
     }
 
     fn forall(&self, forall: Forall, from: usize, env: &Env, rest: &Rest) -> Result<Flow> {
-        let ([bound, bounds @ ..], [set, sets @ ..]) = (forall.bounds, forall.sets) else {
+        let ([bounds @ .., bound], [sets @ .., set]) = (forall.bounds, forall.sets) else {
             return self.step(forall.body, env, rest);
         };
         for (at, member) in set.iter().enumerate().skip(from) {

@@ -8,7 +8,7 @@ use super::env::{Binding, Thunk};
 use super::{Env, Evaluator};
 use crate::error::{Fault, Result};
 use crate::values::{Access, apply, equal, function_on, settle};
-use crate::{At, Operand};
+use crate::{At, Operand, natives};
 
 impl Evaluator<'_> {
     pub fn value(&self, expr: &Expr, env: &Env) -> Result<Value> {
@@ -143,6 +143,9 @@ impl Evaluator<'_> {
             next: self.next.whole(),
             level: self.run.at.level + u64::from(self.primed),
         };
+        if self.run.repeating.get() {
+            return natives::repeat(self.run.instance, native, &mut ready, at);
+        }
         self.run.instance.native(native, &mut ready, at)
     }
 

@@ -48,6 +48,22 @@ pub(crate) struct Call<'c, 'o> {
     at: At<'c>,
 }
 
+/// Like `call`, but has no effect.
+pub(crate) fn repeat(instance: &Instance, native: Native, operands: &mut [Operand], at: At) -> Result<Value> {
+    use Native::*;
+    match native {
+        Print => Call { instance, native, operands, at }.operand(1),
+        PrintT | TlcSet | JsonSerialize | NdJsonSerialize | IoSerialize | CsvWrite | CsvWriteRecord => {
+            Ok(Value::Bool(true))
+        }
+        RandomElement | RandomSubset | RandomSetOfSubsets | RandomSubsetSet | Serialize | TlcEvalDefinition
+        | IoExec | IoEnvExec | IoExecTemplate | IoEnvExecTemplate => {
+            Err(Fault::new("this cannot be evaluated a second time"))
+        }
+        _ => call(instance, native, operands, at),
+    }
+}
+
 pub(crate) fn call(instance: &Instance, native: Native, operands: &mut [Operand], at: At) -> Result<Value> {
     let call = &mut Call { instance, native, operands, at };
     use Native::*;

@@ -3,6 +3,7 @@
 mod access;
 mod arithmetic;
 mod compare;
+mod culprit;
 mod enumerate;
 mod functions;
 mod sets;
@@ -13,6 +14,7 @@ use throng_model::{LazySet, Op, Symbols, Value};
 pub(crate) use access::Access;
 pub(crate) use arithmetic::overflow;
 pub use compare::{compare, equal};
+pub(crate) use culprit::culprit;
 pub(crate) use enumerate::{Combinations, check_size};
 pub use enumerate::{MAX_SET_SIZE, Members, members, settle};
 pub(crate) use functions::{function_on, index, outside_domain};
