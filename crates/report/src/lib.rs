@@ -9,6 +9,7 @@ mod json;
 mod page;
 mod style;
 mod text;
+pub mod tlc;
 mod trace;
 mod trace_json;
 mod wording;

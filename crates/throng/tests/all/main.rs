@@ -6,3 +6,4 @@ mod exports;
 mod inputs;
 mod process;
 mod sandbox;
+mod tlc;

@@ -6,6 +6,7 @@ mod options;
 mod progress;
 mod supervisor;
 mod terminal;
+mod tlc;
 mod verify;
 mod watch;
 
@@ -46,6 +47,7 @@ fn dispatch(arguments: Vec<OsString>) -> u8 {
         Command::Prove(prove) if prove.output.watch => watch::run(&prove.input(), throng::Question::Prove, &arguments),
         Command::Check(check) => verify::check(&check),
         Command::Prove(prove) => verify::prove(&prove),
+        Command::Tlc { arguments } => tlc::run(arguments),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut CommandLine::command(), "throng", &mut script);

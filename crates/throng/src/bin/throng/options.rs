@@ -44,6 +44,12 @@ Examples:
   throng prove mutex.cub --certificate proof/
   throng prove ring.trans --property unique_leader")]
     Prove(Prove),
+    /// Stand in for TLC, with its flags, output and exit codes
+    #[command(disable_help_flag = true)]
+    Tlc {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<std::ffi::OsString>,
+    },
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  source <(throng completions bash)")]
     Completions { shell: clap_complete::Shell },
@@ -242,7 +248,7 @@ fn positive(text: &str) -> Result<usize, &'static str> {
     text.parse().ok().filter(|&count| count > 0).ok_or("expected a whole number above 0")
 }
 
-fn workers(text: &str) -> Result<usize, &'static str> {
+pub fn workers(text: &str) -> Result<usize, &'static str> {
     positive(text).ok().filter(|&count| count <= 1024).ok_or("expected a whole number from 1 to 1024")
 }
 
