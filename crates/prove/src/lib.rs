@@ -5,17 +5,20 @@
 
 pub mod checker;
 pub mod declared;
+mod integers;
 pub mod logic;
 mod race;
 pub mod sat;
 pub mod smt;
 mod stop;
 mod system;
+pub mod vacuity;
 
 use std::path::PathBuf;
 
 use throng_model::{Control, Model, Outcome, Span};
 
+pub use integers::horn_clauses;
 pub use race::{Strategy, race};
 pub use stop::Stop;
 pub use system::{Goal, System, Transition, Update};
@@ -38,12 +41,12 @@ pub fn prove(model: &Model, options: &Options, control: &Control) -> Outcome {
 }
 
 /// Picks the method by what the model declares.
-fn dispatch(model: &Model, _options: &Options, _control: &Control) -> Result<Outcome, Stop> {
+fn dispatch(model: &Model, options: &Options, control: &Control) -> Result<Outcome, Stop> {
     if model.variables.iter().any(|variable| variable.declared.is_none()) {
         return Err(Stop::unsupported(Span::NONE, "variables without declared types"));
     }
     if model.parameters.iter().any(|parameter| parameter.declared.is_none()) {
         return Err(Stop::unsupported(Span::NONE, "sets of processes"));
     }
-    Err(Stop::unsupported(Span::NONE, "this kind of model"))
+    integers::prove(model, options, control)
 }

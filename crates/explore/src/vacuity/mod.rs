@@ -10,6 +10,7 @@ use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
+pub use marks::countable;
 pub use premises::{Premise, premises};
 use rayon::prelude::*;
 use throng_compile::{Stop, Worker};
@@ -29,6 +30,21 @@ const HERE: &str = "in this instance";
 /// `extent` says where the finding was made, such as "in this instance" or "for any number of processes".
 pub fn never_enabled(name: &str, span: Span, extent: &str) -> Diagnostic {
     Diagnostic::warning("never-enabled", span, format!("no run takes `{name}` {extent}"))
+}
+
+/// One warning for all the `unused` ones of `Model::cases`.
+pub fn unused_cases(model: &Model, unused: &[usize], extent: &str) -> Option<Diagnostic> {
+    let names = |wanted: bool| {
+        let cases = model.cases.iter().enumerate().filter(|(at, _)| unused.contains(at) == wanted);
+        cases.map(|(_, case)| case.name.as_str()).collect::<Vec<_>>()
+    };
+    let message = match &names(false)[..] {
+        [] => format!("no case ever fires {extent}"),
+        [only] => format!("only {only} ever fires {extent}"),
+        _ => format!("{} of the {} cases never fire {extent}", unused.len(), model.cases.len()),
+    };
+    let warning = Diagnostic::warning("never-enabled", model.cases[*unused.first()?].expr.span, message);
+    Some(warning.note(Span::NONE, format!("no run takes {}", names(true).join(", "))))
 }
 
 pub fn vacuous(model: &Model, premise: &Premise, extent: &str) -> Diagnostic {
@@ -121,8 +137,8 @@ pub(crate) fn warnings(
         let is_met = search.with_workers(|space, workers| is_met(space, workers, predicate, states, control));
         matches!(is_met, Ok(false))
     };
-    let unused = model.cases.iter().zip(&plan.probes.cases).filter(|&(_, &predicate)| is_never(predicate, &all));
-    warnings.extend(unused.map(|(case, _)| never_enabled(&case.name, case.expr.span, HERE)));
+    let unused: Vec<_> = (0..model.cases.len()).filter(|&case| is_never(plan.probes.cases[case], &all)).collect();
+    warnings.extend(unused_cases(model, &unused, HERE));
 
     // One piece of text may be several premises, as a definition that is used twice is. It is met if any of them is.
     let (mut is_moot, mut unmet, mut met) = (Vec::new(), Vec::new(), hashbrown::HashSet::new());

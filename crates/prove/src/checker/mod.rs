@@ -4,6 +4,7 @@
 //! quantifiers in them and refutes the result without quantifiers. It only ever adds facts that follow, so a poor
 //! choice of instances can fail to confirm a proof, but cannot confirm a wrong one.
 
+mod fairness;
 mod instances;
 mod obligation;
 mod propositional;
@@ -12,6 +13,7 @@ use std::time::Duration;
 
 use throng_model::{Control, Span};
 
+pub use fairness::{Fairness, Stage, stage_obligations};
 pub use obligation::{Obligation, obligations};
 
 use self::instances::{Depth, Instances};

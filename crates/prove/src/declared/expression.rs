@@ -2,11 +2,11 @@
 
 use std::rc::Rc;
 
-use throng_model::{Binder, Bound, Expr, Kind, LocalId, Op, Pattern, Type, Value};
+use throng_model::{Binder, Bound, Expr, Kind, LocalId, Native, Op, Pattern, Type, Value};
 
 use super::{Lowering, Meaning, flatten, fresh_indices};
 use crate::Stop;
-use crate::logic::{Logic, Node, Sort, Symbol, Term, Var};
+use crate::logic::{Logic, Sort, Symbol, Term, Var};
 
 /// The meaning of the bound names, and which state is read.
 #[derive(Clone, Default)]
@@ -161,6 +161,7 @@ impl Lowering<'_> {
     fn scalar(&self, logic: &mut Logic, expr: &Expr, scope: &Scope) -> Result<Term, Stop> {
         let unsupported = || Stop::unsupported(expr.span, "this expression");
         Ok(match &expr.kind {
+            Kind::Native(Native::Fail, _) => Term::FALSE,
             Kind::Literal(value) => self.value(logic, value).ok_or_else(unsupported)?,
             Kind::And(_) | Kind::Or(_) | Kind::Implies(..) | Kind::Relation(..) => {
                 let parts = self.terms(logic, expr.children(), scope)?;
@@ -333,8 +334,9 @@ fn operation(logic: &mut Logic, op: Op, operands: &[Term]) -> Option<Term> {
         (Op::Add, &[a, b]) => logic.add([a, b]),
         (Op::Subtract, &[a, b]) => logic.subtract(a, b),
         (Op::Multiply, &[a, b]) => logic.multiply(a, b),
-        (Op::Divide, &[a, b]) if matches!(logic[b], Node::Int(1..)) => logic.divide(a, b),
-        (Op::Modulo, &[a, b]) if matches!(logic[b], Node::Int(1..)) => logic.modulo(a, b),
+        // Evaluation fails unless the divisor is positive, which a proof must exclude.
+        (Op::Divide, &[a, b]) if logic.sort(a) == Sort::Int => logic.divide(a, b),
+        (Op::Modulo, &[a, b]) if logic.sort(a) == Sort::Int => logic.modulo(a, b),
         (Op::Less, &[a, b]) => logic.less(a, b),
         (Op::Greater, &[a, b]) => logic.less(b, a),
         (Op::LessEqual, &[a, b]) => logic.less_equal(a, b),
