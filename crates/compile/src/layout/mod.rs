@@ -1,0 +1,173 @@
+//! How a state is packed into words: each variable's shape is cut into slots, and each slot is a bit field.
+
+mod dictionary;
+mod learn;
+mod migration;
+
+use std::sync::Arc;
+
+pub use dictionary::Dictionary;
+pub use learn::{Evidence, Fit};
+pub use migration::Migration;
+use throng_model::Value;
+
+use crate::values::{Handle, Items, Operations};
+
+/// What every stored value of a variable, or of a part of one, looks like.
+#[derive(Clone)]
+pub enum Shape {
+    /// Any value, as its handle.
+    Raw,
+    /// One of few values, as its number in a dictionary.
+    Coded(Arc<Dictionary>),
+    /// A function on a fixed domain. Its cells share one shape, unless it is a record.
+    Split { domain: Handle, cells: Vec<Arc<Shape>> },
+}
+
+impl Shape {
+    pub fn slot_count(&self) -> u32 {
+        match self {
+            Shape::Split { cells, .. } => cells.iter().map(|cell| cell.slot_count()).sum(),
+            _ => 1,
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Slot {
+    pub word: usize,
+    pub shift: u32,
+    pub bits: u32,
+    /// Absent if the slot is raw.
+    pub dictionary: Option<Arc<Dictionary>>,
+}
+
+impl Slot {
+    pub fn mask(&self) -> u64 {
+        ((1 << self.bits) - 1) << self.shift
+    }
+
+    #[inline]
+    pub fn code(&self, state: &[u64]) -> u32 {
+        (state[self.word] >> self.shift & ((1 << self.bits) - 1)) as u32
+    }
+
+    #[inline]
+    pub fn read(&self, state: &[u64]) -> Handle {
+        let code = self.code(state);
+        let value = self.dictionary.as_ref().map_or(Handle::from_bits(code), |dictionary| dictionary.value(code));
+        value.expect("a packed state holds only codes that were given out")
+    }
+
+    /// `None` if the dictionary is full.
+    #[inline]
+    pub fn code_of(&self, value: Handle) -> Option<u32> {
+        self.dictionary.as_ref().map_or(Some(value.bits()), |dictionary| dictionary.code(value))
+    }
+
+    /// About how many bits of information the slot holds, in tenths.
+    pub fn entropy(&self) -> u32 {
+        self.dictionary
+            .as_ref()
+            .map_or(140, |dictionary| (10.0 * (dictionary.len() as f32 + 0.5).log2().max(0.5)) as u32)
+    }
+}
+
+pub struct Layout {
+    pub shapes: Vec<Arc<Shape>>,
+    /// The first slot of each variable; a shape's slots follow each other.
+    pub starts: Vec<u32>,
+    pub slots: Vec<Slot>,
+    pub width: usize,
+}
+
+impl Layout {
+    /// The layout that every state fits.
+    pub fn raw(variables: usize) -> Layout {
+        Layout::new(vec![Arc::new(Shape::Raw); variables])
+    }
+
+    fn new(shapes: Vec<Arc<Shape>>) -> Layout {
+        fn add_slots(shape: &Shape, slots: &mut Vec<Slot>, filled: &mut Vec<u32>) {
+            let dictionary = match shape {
+                Shape::Split { cells, .. } => return cells.iter().for_each(|cell| add_slots(cell, slots, filled)),
+                Shape::Coded(dictionary) => Some(dictionary.clone()),
+                Shape::Raw => None,
+            };
+            let bits = dictionary.as_ref().map_or(u32::BITS, |dictionary| dictionary.bits());
+            let word = filled.iter().position(|used| used + bits <= u64::BITS).unwrap_or(filled.len());
+            filled.resize(filled.len().max(word + 1), 0);
+            slots.push(Slot { word, shift: filled[word], bits, dictionary });
+            filled[word] += bits;
+        }
+        let (mut starts, mut slots, mut filled) = (Vec::new(), Vec::new(), vec![0]);
+        for shape in &shapes {
+            starts.push(slots.len() as u32);
+            add_slots(shape, &mut slots, &mut filled);
+        }
+        Layout { shapes, starts, slots, width: filled.len() }
+    }
+
+    pub fn has_overflowed(&self) -> bool {
+        self.slots.iter().filter_map(|slot| slot.dictionary.as_ref()).any(|dictionary| dictionary.has_overflowed())
+    }
+
+    /// The value of the part with this shape whose first slot is `start`.
+    pub fn part(&self, shape: &Shape, start: u32, state: &[u64], operations: &Operations) -> Option<Handle> {
+        let Shape::Split { domain, cells } = shape else { return Some(self.slots[start as usize].read(state)) };
+        let values = cell_starts(cells, start).map(|(cell, start)| self.part(cell, start, state, operations));
+        operations.function(*domain, &values.collect::<Option<Items>>()?)
+    }
+
+    /// The value of each variable; `None` if the heap is full.
+    pub fn unpack(&self, state: &[u64], operations: &Operations) -> Option<Items> {
+        self.shapes.iter().zip(&self.starts).map(|(shape, &start)| self.part(shape, start, state, operations)).collect()
+    }
+
+    /// As `unpack`, but it adds nothing to the heap, so it cannot fail.
+    pub fn values(&self, state: &[u64], operations: &Operations) -> Vec<Value> {
+        fn value(layout: &Layout, shape: &Shape, start: u32, state: &[u64], operations: &Operations) -> Value {
+            let Shape::Split { domain, cells } = shape else {
+                return operations.value(layout.slots[start as usize].read(state));
+            };
+            let Value::Set(domain) = operations.value(*domain) else { unreachable!("a domain is a finite set") };
+            let values = cell_starts(cells, start).map(|(cell, start)| value(layout, cell, start, state, operations));
+            Value::Function(Arc::new(throng_model::Function { domain, values: values.collect() }))
+        }
+        self.shapes
+            .iter()
+            .zip(&self.starts)
+            .map(|(shape, &start)| value(self, shape, start, state, operations))
+            .collect()
+    }
+
+    /// Fills `state`, unless a value does not fit.
+    pub fn pack(&self, values: &[Handle], state: &mut [u64], operations: &Operations) -> Option<()> {
+        state.fill(0);
+        let mut parts = self.shapes.iter().zip(&self.starts).zip(values);
+        parts.try_for_each(|((shape, &start), &value)| self.pack_part(shape, start, value, state, operations))
+    }
+
+    fn pack_part(
+        &self,
+        shape: &Shape,
+        start: u32,
+        value: Handle,
+        state: &mut [u64],
+        operations: &Operations,
+    ) -> Option<()> {
+        let Shape::Split { domain, cells } = shape else {
+            let slot = &self.slots[start as usize];
+            state[slot.word] |= u64::from(slot.code_of(value)?) << slot.shift;
+            return Some(());
+        };
+        let (_, values) = operations.pairs(value).filter(|(keys, _)| keys == domain)?;
+        let mut parts = cell_starts(cells, start).zip(values);
+        parts.try_for_each(|((cell, start), &value)| self.pack_part(cell, start, value, state, operations))
+    }
+}
+
+/// Each cell with its first slot.
+pub fn cell_starts(cells: &[Arc<Shape>], start: u32) -> impl Iterator<Item = (&Shape, u32)> {
+    cells.iter().scan(start, |next, cell| Some((&**cell, std::mem::replace(next, *next + cell.slot_count()))))
+}

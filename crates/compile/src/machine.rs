@@ -1,0 +1,242 @@
+//! An instance, compiled for the layout that its states are known to fit.
+
+use std::sync::{Arc, OnceLock};
+
+use hashbrown::HashMap;
+use parking_lot::Mutex;
+use throng_eval::{Error, Fault, Instance};
+use throng_model::{Expr, Span, State, Value, VariableId};
+
+use crate::code::{FunctionId, Role, lower};
+use crate::layout::{Evidence, Fit, Layout, Migration};
+use crate::plan::{Planner, indexed_levels};
+use crate::run::Program;
+use crate::specialise::Specialiser;
+use crate::symmetry::Group;
+use crate::terms::{Local, Side, Term, Terms};
+use crate::values::{Handle, Operations, Universe};
+use crate::worker::{Stop, Worker};
+
+/// After this many generated states, narrower states repay compiling again.
+const SNUG_AFTER: u64 = 6_000_000;
+
+/// What evaluates a model. All give the same answers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Tier {
+    /// The reference evaluator alone.
+    Reference,
+    /// Register code, never compiled.
+    Interpreted,
+    /// Native code from the first call on.
+    Native,
+    /// Register code, of which each function is compiled once it is hot.
+    #[default]
+    Adaptive,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    pub tier: Tier,
+    /// Apply the model's symmetry in [`Worker::key`].
+    pub symmetry: bool,
+    /// Learn from one state and leave no spare bits, so that layouts widen often.
+    pub tight: bool,
+}
+
+pub const INITIAL: FunctionId = 0;
+pub const NEXT: FunctionId = 1;
+pub const VIEW: FunctionId = 2;
+pub const FIRST_PREDICATE: FunctionId = 3;
+
+/// What outlives a change of layout.
+pub struct Shared {
+    pub universe: Arc<Universe>,
+    pub tier: Tier,
+    /// Each predicate, and whether it reads a next state.
+    pub predicates: Vec<(Expr, bool)>,
+    pub group: Option<Group>,
+    /// The states that did not fit the layout.
+    pub misfits: Mutex<Vec<Vec<Handle>>>,
+}
+
+impl Shared {
+    pub fn instance(&self) -> &Instance {
+        &self.universe.instance
+    }
+
+    pub fn pack(
+        &self,
+        layout: &Layout,
+        values: &[Value],
+        state: &mut [u64],
+        operations: &Operations,
+    ) -> Result<(), Stop> {
+        let values: Vec<_> =
+            values.iter().map(|value| operations.handle(value)).collect::<Option<_>>().ok_or_else(heap_full)?;
+        layout.pack(&values, state, operations).ok_or_else(|| {
+            self.misfits.lock().push(values);
+            Stop::Outgrown
+        })
+    }
+}
+
+pub fn heap_full() -> Error {
+    Fault::new("the states hold more than 16 GiB of different values").at(Span::NONE)
+}
+
+/// Generates and tests packed states. Each thread does so through a [`Worker`] of its own.
+pub struct Machine {
+    shared: Arc<Shared>,
+    program: Arc<Program>,
+    terms: Mutex<Terms>,
+    /// Before they are placed on a layout, in the order of their functions.
+    roots: Vec<Term>,
+    indexed_levels: HashMap<VariableId, u32>,
+    fit: Fit,
+    /// Whether a snug layout would be narrower, once that has been asked.
+    would_narrow: OnceLock<bool>,
+}
+
+impl Machine {
+    /// `predicates` are closed state or action predicates, which workers then address by index.
+    pub fn new(instance: Arc<Instance>, predicates: Vec<Expr>, options: Options) -> Result<Machine, Error> {
+        let reserve = |error| Fault::new(format!("cannot reserve address space for values: {error}")).at(Span::NONE);
+        let universe = Arc::new(Universe::new(instance.clone()).map_err(reserve)?);
+        let mut terms = Terms::new(Operations::new(universe.clone()));
+        let roots = match options.tier {
+            Tier::Reference => vec![Term::FAIL; FIRST_PREDICATE as usize + predicates.len()],
+            _ => specialised(&instance, &predicates, &mut terms),
+        };
+        let reads_next =
+            |&root| terms.facts(root).locals.iter().any(|local| matches!(local, Local::Variable(_, Side::Next)));
+        let predicates = predicates.into_iter().zip(roots[FIRST_PREDICATE as usize..].iter().map(reads_next)).collect();
+        let group = if options.symmetry { Group::declared(&instance, &terms.operations)? } else { None };
+        let shared = Arc::new(Shared { universe, tier: options.tier, predicates, group, misfits: Mutex::default() });
+
+        let raw = Layout::raw(instance.model().variables.len());
+        let (indexed_levels, fit) =
+            (indexed_levels(&terms, &roots), if options.tight { Fit::Exact } else { Fit::Generous });
+        // Redoing a step would repeat its effects, so such a model gets the layout that it cannot outgrow.
+        let layout = if options.tier == Tier::Reference
+            || roots[..=NEXT as usize].iter().any(|&root| terms.facts(root).has_effect)
+        {
+            raw
+        } else {
+            let mut states =
+                crate::sample::states(&program(&mut terms, &roots[..=NEXT as usize], raw, Tier::Interpreted));
+            states.truncate(if options.tight { 1 } else { usize::MAX });
+            let evidence =
+                Evidence { operations: &terms.operations, states: &states, indexed_levels: &indexed_levels, fit };
+            evidence.layout(instance.model().variables.len(), None)
+        };
+        let program = Arc::new(program(&mut terms, &roots, layout, options.tier));
+        let mut machine = Machine {
+            shared,
+            program,
+            terms: Mutex::new(terms),
+            roots,
+            indexed_levels,
+            fit,
+            would_narrow: OnceLock::new(),
+        };
+        machine.make_room_for_constants();
+        Ok(machine)
+    }
+
+    /// The words in a packed state. Equal states have equal words, but their order depends on timing.
+    pub fn width(&self) -> usize {
+        self.program.layout.width
+    }
+
+    /// The words in a [`Worker::key`], if states are told apart by those and not by themselves.
+    pub fn key_width(&self) -> Option<usize> {
+        let model = self.shared.instance().model();
+        let values = if model.search.view.is_some() {
+            Some(1)
+        } else {
+            self.shared.group.as_ref().map(|_| model.variables.len())
+        };
+        values.map(|values| values.div_ceil(2).max(1))
+    }
+
+    /// A worker's caches warm up, so keep it; after [`Machine::adapt`], make a new one.
+    pub fn worker(&self) -> Worker {
+        Worker::new(self.shared.clone(), self.program.clone())
+    }
+
+    pub fn decode(&self, state: &[u64]) -> State {
+        self.program.layout.values(state, &self.terms.lock().operations)
+    }
+
+    pub fn encode(&self, values: &[Value]) -> Result<Vec<u64>, Stop> {
+        let mut state = vec![0; self.width()];
+        self.shared.pack(&self.program.layout, values, &mut state, &self.terms.lock().operations)?;
+        Ok(state)
+    }
+
+    /// Whether [`Machine::adapt`] would pay, given the work done so far.
+    #[inline]
+    pub fn wants_to_adapt(&self, generated: u64) -> bool {
+        generated >= SNUG_AFTER
+            && self.fit == Fit::Generous
+            && *self.would_narrow.get_or_init(|| self.learn(&[], Fit::Snug).width < self.width())
+    }
+
+    /// Moves to a layout that also fits what was refused. Every stored state must then be migrated.
+    pub fn adapt(&mut self) -> Migration {
+        let old = self.program.layout.clone();
+        if self.would_narrow.get() == Some(&true) {
+            self.fit = Fit::Snug;
+        }
+        self.compile_anew();
+        self.make_room_for_constants();
+        Migration::new(old, self.program.layout.clone(), self.shared.universe.clone())
+    }
+
+    /// The memory that interned values take.
+    pub fn bytes(&self) -> u64 {
+        self.shared.universe.heap.bytes()
+    }
+
+    fn learn(&self, states: &[Vec<Handle>], fit: Fit) -> Layout {
+        let (operations, old) = (&self.terms.lock().operations, &*self.program.layout);
+        Evidence { operations, states, indexed_levels: &self.indexed_levels, fit }.layout(old.shapes.len(), Some(old))
+    }
+
+    fn compile_anew(&mut self) {
+        let layout = self.learn(&std::mem::take(&mut *self.shared.misfits.lock()), self.fit);
+        self.program = Arc::new(program(self.terms.get_mut(), &self.roots, layout, self.shared.tier));
+    }
+
+    /// Constants get their codes while steps are planned, and may overflow a dictionary there.
+    fn make_room_for_constants(&mut self) {
+        while self.program.layout.has_overflowed() {
+            self.compile_anew();
+        }
+    }
+}
+
+fn specialised(instance: &Instance, predicates: &[Expr], terms: &mut Terms) -> Vec<Term> {
+    let (model, mut specialiser) = (instance.model(), Specialiser::new(instance, terms));
+    let mut roots = vec![Term::FAIL; FIRST_PREDICATE as usize];
+    if let Some(behaviour) = &model.behaviour {
+        roots[NEXT as usize] = specialiser.action(&behaviour.next);
+        roots[INITIAL as usize] = specialiser.initial(&behaviour.init);
+    }
+    if let Some(view) = &model.search.view {
+        roots[VIEW as usize] = specialiser.function_of_states(view);
+    }
+    roots.extend(predicates.iter().map(|predicate| specialiser.function_of_states(predicate)));
+    roots
+}
+
+fn program(terms: &mut Terms, roots: &[Term], layout: Layout, tier: Tier) -> Program {
+    let mut planner = Planner::new(terms, &layout);
+    let placed = roots.iter().zip(0..).map(|(&root, function)| match function {
+        INITIAL => (planner.steps(root, false), Role::InitialSteps),
+        NEXT => (planner.steps(root, true), Role::Steps),
+        _ => (planner.function_of_states(root), Role::Value),
+    });
+    let placed: Vec<_> = placed.collect();
+    Program::new(lower(terms, &layout, &placed), Arc::new(layout), terms.operations.universe.clone(), tier)
+}

@@ -1,0 +1,207 @@
+//! Follows an action as the reference evaluator would, but once, knowing at each point which variables are assigned.
+
+use hashbrown::HashMap;
+
+use super::{Frame, Planner};
+use crate::terms::{Head, Local, Loop, Operands, Side, Term};
+use crate::values::Handle;
+use throng_model::Op;
+
+/// How many points one layout's actions may expand to. What lies beyond is left to the reference evaluator.
+const FUEL: usize = 1 << 18;
+/// Stands for the value of an assigned variable that nothing reads again.
+pub(super) const UNREAD: Term = Term::FAIL;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Task {
+    Act(Term),
+    /// The second half of a composition, and the frame in which the first began.
+    Second(Term, Frame),
+    /// After a composition, the current state is this one again.
+    Resume(Vec<Term>),
+}
+
+/// A list of tasks; `None` is the end of the step.
+pub(super) type Rest = Option<usize>;
+
+struct Link {
+    task: Task,
+    rest: Rest,
+    /// By variable, whether this task or a later one mentions its next value.
+    mentions: Vec<bool>,
+}
+
+#[derive(Default)]
+pub(super) struct Sequencer {
+    links: Vec<Link>,
+    known_links: HashMap<(Task, Rest), usize>,
+    steps: HashMap<(usize, Frame), Term>,
+}
+
+impl Planner<'_> {
+    pub(super) fn sequence(&mut self, action: Term, frame: Frame) -> Term {
+        let rest = self.before(Task::Act(action), None);
+        self.proceed(rest, frame)
+    }
+
+    fn before(&mut self, task: Task, rest: Rest) -> Rest {
+        let key = (task, rest);
+        if let Some(&link) = self.sequencer.known_links.get(&key) {
+            return Some(link);
+        }
+        let mut mentions: Vec<bool> =
+            (0..self.layout.shapes.len()).map(|variable| self.mentions(rest, variable)).collect();
+        match key.0 {
+            Task::Act(term) => self.next_variables(term).for_each(|variable| mentions[variable] = true),
+            Task::Second(..) => mentions.fill(true),
+            Task::Resume(_) => {}
+        }
+        self.sequencer.links.push(Link { task: key.0.clone(), rest, mentions });
+        self.sequencer.known_links.insert(key, self.sequencer.links.len() - 1);
+        Some(self.sequencer.links.len() - 1)
+    }
+
+    pub(super) fn mentions(&self, rest: Rest, variable: usize) -> bool {
+        rest.is_some_and(|link| self.sequencer.links[link].mentions[variable])
+    }
+
+    fn next_variables(&self, term: Term) -> impl Iterator<Item = usize> {
+        self.terms.facts(term).locals.iter().filter_map(|local| match local {
+            Local::Variable(variable, Side::Next) => Some(variable.index()),
+            _ => None,
+        })
+    }
+
+    pub(super) fn proceed(&mut self, rest: Rest, mut frame: Frame) -> Term {
+        let Some(link) = rest else {
+            return match (frame.tests, frame.next.contains(&None)) {
+                (true, _) => Term::TRUE,
+                (false, true) => Term::FAIL,
+                (false, false) => self.terms.make(Head::Emit, &[]),
+            };
+        };
+        // Forgetting what is not read again lets the branches of an action share what follows them.
+        for (next, &mentioned) in frame.next.iter_mut().zip(&self.sequencer.links[link].mentions) {
+            *next = next.map(|value| if mentioned { value } else { UNREAD });
+        }
+        let key = (link, frame);
+        if let Some(&step) = self.sequencer.steps.get(&key) {
+            return step;
+        }
+        if self.sequencer.steps.len() >= FUEL {
+            return Term::FAIL;
+        }
+        let (task, rest, frame) = (self.sequencer.links[link].task.clone(), self.sequencer.links[link].rest, &key.1);
+        let step = crate::with_stack(|| match task {
+            Task::Act(term) => self.act(term, rest, frame),
+            Task::Second(term, outer) => match frame.next.iter().copied().collect() {
+                Some(current) => {
+                    let rest = self.before(Task::Resume(outer.current.clone()), rest);
+                    self.then(term, rest, &Frame { current, ..outer })
+                }
+                None => Term::FAIL,
+            },
+            Task::Resume(current) => self.proceed(rest, Frame { current, ..frame.clone() }),
+        });
+        self.sequencer.steps.insert(key, step);
+        step
+    }
+
+    fn then(&mut self, term: Term, rest: Rest, frame: &Frame) -> Term {
+        let rest = self.before(Task::Act(term), rest);
+        self.proceed(rest, frame.clone())
+    }
+
+    fn act(&mut self, term: Term, rest: Rest, frame: &Frame) -> Term {
+        let facts = self.terms.facts(term);
+        let only_tests = !frame.next.contains(&None) && !(frame.tests && self.terms.head(term) == Head::Compose);
+        if only_tests || !facts.assigns && !facts.branches {
+            return self.guard(term, rest, frame);
+        }
+        let assigns = facts.assigns;
+        let (head, operands) = self.terms.parts(term);
+        match (head, &*operands) {
+            (Head::And, _) => {
+                let rest = operands.iter().rfold(rest, |rest, &conjunct| self.before(Task::Act(conjunct), rest));
+                self.proceed(rest, frame.clone())
+            }
+            _ if !assigns => self.weigh(term, rest, frame),
+            (Head::Branch, _) => {
+                let ways: Operands = operands.iter().map(|&way| self.then(way, rest, frame)).collect();
+                self.terms.make(if frame.tests { Head::Or } else { Head::Both }, &ways)
+            }
+            (Head::If, &[condition, then, otherwise]) => {
+                let parts =
+                    [self.place(condition, frame), self.then(then, rest, frame), self.then(otherwise, rest, frame)];
+                self.terms.make(Head::If, &parts)
+            }
+            (Head::After, [first @ .., last]) => {
+                let first: Operands = first.iter().map(|&term| self.place(term, frame)).collect();
+                let last = self.then(*last, rest, frame);
+                self.terms.after(&first, last)
+            }
+            (Head::Loop(Loop::Pick, local), &[set, body]) => {
+                let (set, body) = (self.place(set, frame), self.then(body, rest, frame));
+                self.for_each(local, set, body, frame)
+            }
+            (Head::Loop(Loop::Each, _), _)
+                if self.next_variables(term).any(|variable| frame.next[variable].is_none()) =>
+            {
+                Term::FAIL
+            }
+            (Head::Loop(Loop::Each, _), _) => self.weigh(term, rest, frame),
+            (Head::Mark(action), &[body]) => {
+                let body = self.then(body, rest, frame);
+                if frame.tests { body } else { self.terms.make(Head::Label(action), &[body]) }
+            }
+            (Head::Compose, &[first, second]) => {
+                let rest = self.before(Task::Second(second, frame.clone()), rest);
+                let (next, stage) = (vec![None; frame.next.len()], self.next_stage(frame));
+                self.then(first, rest, &Frame { next, stage, stores: false, ..frame.clone() })
+            }
+            (Head::Assign | Head::AssignFrom, &[target, source]) => {
+                let Some(variable) = self.next_variables(target).find(|&variable| frame.next[variable].is_none())
+                else {
+                    return self.guard(term, rest, frame);
+                };
+                let source = self.place(source, frame);
+                if head == Head::Assign {
+                    return self.assign(variable, source, rest, frame);
+                }
+                // Numbers past the layout's slots name whole variables.
+                let choice = Local::Assigned { stage: frame.stage, slot: (self.layout.slots.len() + variable) as u32 };
+                let chosen = self.terms.local(choice);
+                let body = self.assign(variable, chosen, rest, frame);
+                self.for_each(choice, source, body, frame)
+            }
+            _ => self.guard(term, rest, frame),
+        }
+    }
+
+    fn for_each(&mut self, local: Local, set: Term, body: Term, frame: &Frame) -> Term {
+        self.terms.make(Head::Loop(if frame.tests { Loop::Exists } else { Loop::Steps }, local), &[set, body])
+    }
+
+    fn guard(&mut self, test: Term, rest: Rest, frame: &Frame) -> Term {
+        let test = self.place(test, frame);
+        self.provided(test, rest, frame)
+    }
+
+    fn provided(&mut self, test: Term, rest: Rest, frame: &Frame) -> Term {
+        let nothing = if frame.tests { Term::FALSE } else { Term::STOP };
+        let onward = if test == Term::FALSE { nothing } else { self.proceed(rest, frame.clone()) };
+        self.terms.make(Head::If, &[test, onward, nothing])
+    }
+
+    /// A part that assigns nothing but holds in several ways repeats its successors. They are made once, and counted.
+    fn weigh(&mut self, term: Term, rest: Rest, frame: &Frame) -> Term {
+        let ways = self.count(term, frame);
+        if frame.tests {
+            let zero = self.terms.constant(Handle::ZERO);
+            let some = self.terms.op(Op::Less, &[zero, ways]);
+            return self.provided(some, rest, frame);
+        }
+        let onward = self.proceed(rest, frame.clone());
+        self.terms.make(Head::Weigh, &[ways, onward])
+    }
+}

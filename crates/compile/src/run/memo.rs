@@ -1,0 +1,131 @@
+//! One worker's table of a function's results. It is direct-mapped, and its size follows how well it does.
+
+use crate::code::Key;
+
+pub const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
+pub const ROTATION: u32 = 26;
+
+const SMALLEST: usize = 16;
+/// Up to this many entries, a table grows without having proved its worth.
+const UNPROVEN: usize = 1 << 12;
+const LARGEST: usize = 1 << 20;
+/// A table that did not pay is left alone for this many calls.
+const SLEEP: u32 = 1 << 20;
+
+/// Where the memos without a table point: two entries that match nothing.
+static NO_ENTRIES: [u64; 2 * (Key::LONGEST + 1)] = [0; 2 * (Key::LONGEST + 1)];
+
+pub struct KeyWords {
+    words: [u64; Key::LONGEST],
+    length: usize,
+    hash: u64,
+}
+
+impl KeyWords {
+    #[inline]
+    pub fn new(words: impl Iterator<Item = u64>) -> KeyWords {
+        let mut key = KeyWords { words: [0; Key::LONGEST], length: 0, hash: 0 };
+        words.for_each(|word| {
+            key.words[key.length] = word;
+            key.length += 1;
+            key.hash = (key.hash.rotate_left(ROTATION) ^ word).wrapping_mul(MULTIPLIER);
+        });
+        key
+    }
+}
+
+/// An entry is a key, then a result that is never zero. Native code uses the first three fields.
+#[repr(C)]
+pub struct Memo {
+    pub address: usize,
+    /// An entry's number is its key's hash shifted right by this.
+    pub shift: u64,
+    pub probes: u64,
+    misses: u64,
+    entries: Vec<u64>,
+    asleep: u32,
+    /// How many of the function's instructions this worker has interpreted.
+    pub heat: u64,
+}
+
+impl Default for Memo {
+    fn default() -> Memo {
+        let address = NO_ENTRIES.as_ptr().expose_provenance();
+        Memo { address, shift: 63, probes: 0, misses: 0, entries: Vec::new(), asleep: 0, heat: 0 }
+    }
+}
+
+impl Memo {
+    #[inline]
+    pub fn is_awake(&mut self) -> bool {
+        if self.asleep > 0 {
+            (self.asleep, self.probes) = (self.asleep - 1, 0);
+        }
+        self.asleep == 0
+    }
+
+    pub fn forget(&mut self) {
+        self.entries.fill(0);
+    }
+
+    #[inline]
+    pub fn get(&mut self, key: &KeyWords) -> Option<u64> {
+        self.probes += 1;
+        let entry = self.entries.get((key.hash >> self.shift) as usize * (key.length + 1)..)?;
+        let result = *entry.get(key.length)?;
+        (result != 0 && entry.iter().zip(&key.words[..key.length]).all(|(a, b)| a == b)).then_some(result)
+    }
+
+    #[inline]
+    pub fn put(&mut self, key: &KeyWords, result: u64, saving: u32) {
+        self.misses += 1;
+        if self.entries.is_empty() || self.misses >> (64 - self.shift) != 0 {
+            self.review(key.length, saving);
+        }
+        self.write(key, result);
+    }
+
+    #[inline]
+    fn write(&mut self, key: &KeyWords, result: u64) {
+        let start = (key.hash >> self.shift) as usize * (key.length + 1);
+        if let Some(entry) = self.entries.get_mut(start..=start + key.length) {
+            super::copy(entry, &key.words[..key.length]);
+            entry[key.length] = result;
+        }
+    }
+
+    /// Called once the table has missed as often as it has entries.
+    #[cold]
+    fn review(&mut self, length: usize, saving: u32) {
+        let capacity = self.entries.len() / (length + 1);
+        let (hits, misses) = (self.probes.saturating_sub(self.misses), self.misses);
+        (self.probes, self.misses) = (0, 0);
+        if capacity < UNPROVEN {
+            self.resize((capacity * 4).max(SMALLEST), length);
+        } else if hits * u64::from(saving.min(1000)) < misses * 20 {
+            *self = Memo { asleep: SLEEP, heat: self.heat, ..Memo::default() };
+        } else if capacity < (saving as usize * 1024).min(LARGEST) && hits < misses * 50 && hits * 4 > misses {
+            self.resize(capacity * 2, length);
+        }
+    }
+
+    fn resize(&mut self, capacity: usize, length: usize) {
+        let old = std::mem::replace(&mut self.entries, vec![0; capacity * (length + 1)]);
+        (self.address, self.shift) = (self.entries.as_ptr().expose_provenance(), u64::from(64 - capacity.ilog2()));
+        for entry in old.chunks_exact(length + 1).filter(|entry| entry[length] != 0) {
+            self.write(&KeyWords::new(entry[..length].iter().copied()), entry[length]);
+        }
+    }
+}
+
+/// The result that stands for no successors.
+pub const EMPTY_LIST: u64 = 1 << 63;
+
+/// The result that stands for `count` remembered successors from the word `start` on.
+pub fn list(start: usize, count: usize) -> u64 {
+    if count == 0 { EMPTY_LIST } else { (count as u64) << 32 | start as u64 }
+}
+
+pub fn list_parts(list: u64) -> (usize, usize) {
+    (list as u32 as usize, ((list & !EMPTY_LIST) >> 32) as usize)
+}

@@ -1,0 +1,300 @@
+//! Runs register code: looks results up, interprets what is cold, and calls native code for what is hot.
+
+mod interpret;
+mod memo;
+mod native;
+
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+use throng_eval::{At, Fault, Operand};
+use throng_model::Value;
+
+use self::memo::{KeyWords, Memo};
+use self::native::Compiled;
+use crate::code::{Collection, Function, FunctionId, Key, LibraryCall};
+use crate::layout::Layout;
+use crate::values::{Handle, Items, Operations, Universe};
+use crate::{Steps, Tier};
+
+/// Compiling an instruction takes as long as interpreting it about this many times.
+const HOT: u64 = 1500;
+/// The fixed cost of compiling a function, in instructions.
+const COMPILE_OVERHEAD: u64 = 12;
+/// Deeper recursion is left to the reference evaluator.
+const DEEPEST_RECURSION: u32 = 10_000;
+/// Remembered successors are all forgotten when they take more words than this.
+const MOST_REMEMBERED_WORDS: usize = 1 << 23;
+/// Initial states are handed over in batches of this many.
+pub const BATCH: usize = 2048;
+
+/// The code for one layout, shared by all workers.
+pub struct Program {
+    pub layout: Arc<Layout>,
+    pub universe: Arc<Universe>,
+    functions: Vec<Function>,
+    compiled: Vec<Compiled>,
+    /// How many times its own length a function is interpreted before it is compiled.
+    patience: u64,
+}
+
+impl Program {
+    pub fn new(functions: Vec<Function>, layout: Arc<Layout>, universe: Arc<Universe>, tier: Tier) -> Program {
+        let patience = match tier {
+            Tier::Native => 0,
+            Tier::Adaptive => HOT,
+            Tier::Interpreted | Tier::Reference => u64::MAX,
+        };
+        Program {
+            layout,
+            universe,
+            compiled: functions.iter().map(|_| Compiled::default()).collect(),
+            functions,
+            patience,
+        }
+    }
+}
+
+/// What one worker keeps between calls.
+pub struct Scratch {
+    pub operations: Operations,
+    /// The current state, the next state, then the draft.
+    words: Vec<u64>,
+    memos: Vec<Memo>,
+    /// The successors that the memos of steps point at.
+    remembered: Vec<u64>,
+    pushed: Vec<Handle>,
+    pub level: u64,
+    /// How many more instructions may be interpreted before loops give up.
+    pub allowance: u64,
+    /// Whether the last failure was that of a full dictionary.
+    pub outgrown: bool,
+}
+
+impl Scratch {
+    pub fn new(program: &Program) -> Scratch {
+        Scratch {
+            operations: Operations::new(program.universe.clone()),
+            words: vec![0; 3 * program.layout.width + 1],
+            memos: program.functions.iter().map(|_| Memo::default()).collect(),
+            remembered: Vec::new(),
+            pushed: Vec::new(),
+            level: 0,
+            allowance: u64::MAX,
+            outgrown: false,
+        }
+    }
+}
+
+pub type Sink<'a> = &'a mut dyn FnMut(&Steps) -> ControlFlow<()>;
+
+/// One call of a root. `None` from any method means that the reference evaluator must take over.
+pub struct Run<'a> {
+    program: &'a Program,
+    scratch: &'a mut Scratch,
+    out: &'a mut Steps,
+    sink: Option<Sink<'a>>,
+    depth: u32,
+}
+
+impl<'a> Run<'a> {
+    #[inline]
+    pub fn new(program: &'a Program, scratch: &'a mut Scratch, out: &'a mut Steps, sink: Option<Sink<'a>>) -> Self {
+        scratch.pushed.clear();
+        scratch.outgrown = false;
+        Run { program, scratch, out, sink, depth: 0 }
+    }
+
+    #[inline]
+    pub fn value(mut self, root: FunctionId, state: &[u64], next: &[u64]) -> Option<Handle> {
+        copy(&mut self.scratch.words, state);
+        copy(&mut self.scratch.words[state.len()..], next);
+        self.enter(root, &[])
+    }
+
+    #[inline]
+    pub fn steps(mut self, root: FunctionId, state: &[u64]) -> Option<Handle> {
+        copy(&mut self.scratch.words, state);
+        copy(self.draft(), state);
+        self.draft()[state.len()] = Steps::note(None, 1);
+        self.enter(root, &[])
+    }
+
+    #[inline]
+    fn draft(&mut self) -> &mut [u64] {
+        &mut self.scratch.words[2 * self.program.layout.width..]
+    }
+
+    #[inline]
+    fn enter(&mut self, function: FunctionId, arguments: &[Handle]) -> Option<Handle> {
+        match self.program.compiled[function as usize].entry() {
+            Some(entry) => entry.call(self, arguments),
+            None => self.enter_cold(function, arguments),
+        }
+    }
+
+    #[inline(never)]
+    fn enter_cold(&mut self, id: FunctionId, arguments: &[Handle]) -> Option<Handle> {
+        let (program, function) = (self.program, &self.program.functions[id as usize]);
+        let is_hot =
+            self.scratch.memos[id as usize].heat / (function.code.len() as u64 + COMPILE_OVERHEAD) >= program.patience;
+        match is_hot.then(|| program.compiled[id as usize].compile(function, program)).flatten() {
+            Some(entry) => entry.call(self, arguments),
+            None => crate::with_stack(|| self.interpret(id, arguments)),
+        }
+    }
+
+    fn key_words(&self, key: &Key, arguments: &[Handle]) -> KeyWords {
+        let state = key.masks.iter().map(|&(word, mask)| self.scratch.words[word] & mask);
+        let pairs =
+            arguments.chunks(2).map(|pair| u64::from(pair[pair.len() - 1].bits()) << 32 | u64::from(pair[0].bits()));
+        KeyWords::new(state.chain(pairs))
+    }
+
+    /// Native code has already looked the result up if `missed`.
+    fn call(&mut self, id: FunctionId, arguments: &[Handle], missed: bool) -> Option<Handle> {
+        let function = &self.program.functions[id as usize];
+        let Some(key) = function.key.as_ref().filter(|_| self.scratch.memos[id as usize].is_awake()) else {
+            return self.compute(function, id, arguments);
+        };
+        let words = self.key_words(key, arguments);
+        if !missed && let Some(known) = self.scratch.memos[id as usize].get(&words) {
+            return Handle::from_bits(known as u32);
+        }
+        let result = self.compute(function, id, arguments)?;
+        self.scratch.memos[id as usize].put(&words, result.bits().into(), key.saving);
+        Some(result)
+    }
+
+    #[inline]
+    fn compute(&mut self, function: &Function, id: FunctionId, arguments: &[Handle]) -> Option<Handle> {
+        if !function.is_recursive {
+            return self.enter(id, arguments);
+        }
+        self.depth += 1;
+        let result = (self.depth < DEEPEST_RECURSION).then(|| crate::with_stack(|| self.enter(id, arguments)))?;
+        self.depth -= 1;
+        result
+    }
+
+    /// Adds the successors that a function makes of the draft.
+    fn call_steps(&mut self, id: FunctionId, arguments: &[Handle], missed: bool) -> Option<Handle> {
+        let function = &self.program.functions[id as usize];
+        let Some(key) = function.key.as_ref().filter(|_| self.scratch.memos[id as usize].is_awake()) else {
+            return self.enter(id, arguments);
+        };
+        let words = self.key_words(key, arguments);
+        if !missed && let Some(known) = self.scratch.memos[id as usize].get(&words) {
+            self.replay(key, known);
+            return Some(Handle::TRUE);
+        }
+        let (width, first) = (self.program.layout.width, self.out.len());
+        let earlier = std::mem::replace(&mut self.draft()[width], Steps::note(None, 1));
+        self.enter(id, arguments)?;
+        let Scratch { memos, remembered, .. } = self.scratch;
+        if remembered.len() > MOST_REMEMBERED_WORDS {
+            remembered.clear();
+            memos.iter_mut().for_each(Memo::forget);
+        }
+        let list = memo::list(remembered.len(), self.out.len() - first);
+        for record in self.out.records_from(first).chunks_exact_mut(width + 1) {
+            remembered.extend(record.iter().zip(&key.writes).map(|(word, mask)| word & mask).chain([record[width]]));
+            record[width] = Steps::joined(earlier, record[width]);
+        }
+        memos[id as usize].put(&words, list, key.saving);
+        Some(Handle::TRUE)
+    }
+
+    /// Lays each remembered change over the draft.
+    #[inline]
+    fn replay(&mut self, key: &Key, list: u64) {
+        fn lay(width: usize, draft: &[u64], writes: &[u64], changes: &[u64], out: &mut [u64]) {
+            let (draft, writes) = (&draft[..=width], &writes[..width]);
+            for (record, change) in out.chunks_exact_mut(width + 1).zip(changes.chunks_exact(width + 1)) {
+                (0..width).for_each(|at| record[at] = draft[at] & !writes[at] | change[at]);
+                record[width] = Steps::joined(draft[width], change[width]);
+            }
+        }
+        let (width, (start, count)) = (self.program.layout.width, memo::list_parts(list));
+        let (draft, changes) = (&self.scratch.words[2 * width..], &self.scratch.remembered[start..]);
+        lay(width, draft, &key.writes, changes, self.out.extend(count));
+    }
+
+    fn emit(&mut self) -> Option<Handle> {
+        copy(self.out.extend(1), &self.scratch.words[2 * self.program.layout.width..]);
+        if let Some(sink) = self.sink.as_mut().filter(|_| self.out.len() >= BATCH) {
+            let flow = sink(self.out);
+            self.out.clear();
+            flow.continue_value()?;
+        }
+        Some(Handle::TRUE)
+    }
+
+    fn encode(&mut self, slot: u32, shift: u32, value: Handle) -> Option<Handle> {
+        let code = self.program.layout.slots[slot as usize].code_of(value);
+        self.scratch.outgrown = code.is_none();
+        Some(Handle::small((code? << shift) as i32))
+    }
+
+    fn collect(&mut self, mark: usize, collection: Collection, domain: Handle) -> Option<Handle> {
+        let Scratch { operations, pushed, .. } = self.scratch;
+        let value = match collection {
+            Collection::Set => operations.set(&mut pushed[mark..]),
+            Collection::SortedSet => operations.sorted_set(&pushed[mark..]),
+            Collection::Function => operations.function(domain, &pushed[mark..]),
+        };
+        pushed.truncate(mark);
+        value
+    }
+
+    fn library(&mut self, call: &LibraryCall, mut arguments: &[Handle]) -> Option<Handle> {
+        let (program, at) = (self.program, At { level: self.scratch.level, ..At::default() });
+        let passed =
+            call.operands.iter().map(|operand| arguments.split_off(..operand.map_or(1, |(_, captured)| captured)));
+        let passed: SmallVec<[_; 4]> = passed.collect::<Option<_>>()?;
+        let (run, failed) = (&std::cell::RefCell::new(self), &std::cell::Cell::new(false));
+        let operators = call.operands.iter().zip(&passed).map(|(operand, captured)| {
+            operand.map(|(function, _)| {
+                move |values: &[Value]| {
+                    let result = run.borrow_mut().call_on_values(function, captured, values);
+                    result.ok_or_else(|| failed.set(true)).map_err(|()| Fault::new("left to the reference evaluator"))
+                }
+            })
+        });
+        let mut operators: Vec<_> = operators.collect();
+        let operands = operators.iter_mut().zip(&passed).map(|(operator, passed)| match operator {
+            Some(operator) => Operand::Operator(operator),
+            None => Operand::Value(run.borrow().scratch.operations.value(passed[0])),
+        });
+        let result = program.universe.instance.native(call.native, &mut operands.collect::<Vec<_>>(), at);
+        run.borrow().scratch.operations.handle(&result.ok().filter(|_| !failed.get())?)
+    }
+
+    fn call_on_values(&mut self, function: FunctionId, captured: &[Handle], values: &[Value]) -> Option<Value> {
+        let operations = &self.scratch.operations;
+        let values = values.iter().map(|value| operations.settle(operations.handle(value)?));
+        let arguments: Items = captured.iter().copied().map(Some).chain(values).collect::<Option<_>>()?;
+        let fits = arguments.len() == self.program.functions[function as usize].parameters;
+        fits.then(|| self.enter(function, &arguments))?.map(|result| self.scratch.operations.value(result))
+    }
+}
+
+/// States are a few words long, for which a call of `memcpy` costs more than the copy.
+#[inline]
+fn copy(to: &mut [u64], from: &[u64]) {
+    match from.len() {
+        0 => {}
+        1 => to[0] = from[0],
+        length @ 2..=4 => copy_ends::<2>(&mut to[..length], from),
+        length @ 5..=8 => copy_ends::<4>(&mut to[..length], from),
+        length => to[..length].copy_from_slice(from),
+    }
+}
+
+#[inline]
+fn copy_ends<const HALF: usize>(to: &mut [u64], from: &[u64]) {
+    let back = from.len() - HALF;
+    to[..HALF].copy_from_slice(&from[..HALF]);
+    to[back..back + HALF].copy_from_slice(&from[back..]);
+}

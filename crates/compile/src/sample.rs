@@ -1,0 +1,52 @@
+//! Takes a few short random walks, to see what the states look like before they are packed.
+
+use std::ops::ControlFlow;
+
+use crate::Steps;
+use crate::machine::{INITIAL, NEXT};
+use crate::run::{Program, Run, Scratch};
+use crate::values::Handle;
+
+/// In interpreted instructions, for the initial states and again for the walks.
+const EFFORT: u64 = 100_000;
+const WALKS: usize = 8;
+const LONGEST_WALK: usize = 40;
+const KEPT_A_STEP: usize = 3;
+
+/// The variables' values in some reachable states. An error only ends a walk: the search will meet it, if it matters.
+pub fn states(program: &Program) -> Vec<Vec<Handle>> {
+    let (width, mut scratch) = (program.layout.width, Scratch::new(program));
+    let (mut random, mut steps) = (fastrand::Rng::with_seed(0), Steps::new(width));
+    let mut any = |steps: &Steps| steps.state(random.usize(..steps.len())).to_vec();
+    let mut full_batch = None;
+    let mut first_batch = |batch: &Steps| {
+        full_batch = Some(batch.clone());
+        ControlFlow::Break(())
+    };
+    scratch.allowance = EFFORT;
+    Run::new(program, &mut scratch, &mut steps, Some(&mut first_batch)).steps(INITIAL, &vec![0; width]);
+    let initial = full_batch.unwrap_or_else(|| steps.clone());
+
+    let mut samples = Vec::new();
+    scratch.allowance = EFFORT;
+    for _ in 0..if initial.is_empty() { 0 } else { WALKS } {
+        let mut state = any(&initial);
+        samples.extend([state.clone(), any(&initial), any(&initial)]);
+        for _ in 0..LONGEST_WALK {
+            steps.clear();
+            if scratch.allowance > 0 {
+                Run::new(program, &mut scratch, &mut steps, None).steps(NEXT, &state);
+            }
+            scratch.allowance = scratch.allowance.saturating_sub(steps.len() as u64 / 4);
+            let choices: Vec<_> = (0..steps.len().min(KEPT_A_STEP)).map(|_| any(&steps)).collect();
+            let Some(next) = choices.iter().find(|&next| *next != state) else { break };
+            state = next.clone();
+            samples.extend(choices);
+        }
+    }
+    samples
+        .iter()
+        .filter_map(|state| program.layout.unpack(state, &scratch.operations))
+        .map(|values| values.to_vec())
+        .collect()
+}

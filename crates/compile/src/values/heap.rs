@@ -1,0 +1,205 @@
+//! The table of interned values, shared by all workers. Reading takes no lock.
+//!
+//! Safety: nodes lie in one mapping that never moves. A node is written once, under its shard's lock, before its
+//! handle is published by a release store; it is never changed or freed while the heap lives. Handles of nodes are
+//! made here alone, and the crate never mixes those of two heaps. A replaced index stays allocated, so a reader that
+//! still probes it merely misses and looks again under the lock.
+#![allow(unsafe_code)]
+
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicPtr, AtomicU64, AtomicUsize};
+
+use memmap2::{MmapOptions, MmapRaw};
+use parking_lot::Mutex;
+
+use super::Handle;
+
+/// In 32-bit words: all that a handle can address. Only touched pages cost memory.
+const CAPACITY: usize = 1 << 32;
+const HEADER_WORDS: usize = 2;
+const SHARD_BITS: u32 = 4;
+const CHUNK_WORDS: usize = 1024;
+const HUGE_PAGE: usize = 2 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
+pub enum Form {
+    /// The items are its members, ascending.
+    Set,
+    /// A function on `1..n`; otherwise as `Function`.
+    Sequence,
+    /// The detail is its domain's handle, and the items are its values.
+    Function,
+    /// The detail is a [`Lazy`](super::Lazy), and the items are its operands.
+    Lazy,
+    /// The detail numbers a wide integer, a real or a computed string.
+    Boxed,
+}
+
+#[derive(Clone, Copy)]
+pub struct Node<'a> {
+    pub form: Form,
+    pub detail: u32,
+    pub items: &'a [Handle],
+}
+
+pub struct Heap {
+    arena: MmapRaw,
+    used_words: AtomicUsize,
+    index_bytes: AtomicUsize,
+    shards: [Shard; 1 << SHARD_BITS],
+}
+
+/// Open addressing; an entry is half a hash above a handle.
+struct Index(Box<[AtomicU64]>);
+
+#[derive(Default)]
+struct Shard {
+    index: AtomicPtr<Index>,
+    writer: Apart<Mutex<Writer>>,
+}
+
+/// Keeps what writers change off the cache lines that readers use.
+#[derive(Default)]
+#[repr(align(64))]
+struct Apart<T>(T);
+
+#[derive(Default)]
+struct Writer {
+    #[expect(clippy::vec_box, reason = "readers hold pointers to the indexes")]
+    indexes: Vec<Box<Index>>,
+    count: usize,
+    room: std::ops::Range<usize>,
+}
+
+impl Heap {
+    pub const FORM_BITS: u32 = 3;
+
+    pub fn new() -> std::io::Result<Heap> {
+        let arena = MmapRaw::from(MmapOptions::new().len(CAPACITY * 4).no_reserve_swap().map_anon()?);
+        // Small models stay on small pages. The advice may be refused, which only costs time.
+        #[cfg(target_os = "linux")]
+        let _ = arena.advise_range(memmap2::Advice::HugePage, HUGE_PAGE, arena.len() - HUGE_PAGE);
+        let (used_words, index_bytes) = (AtomicUsize::new(CHUNK_WORDS), AtomicUsize::new(0));
+        let heap = Heap { arena, used_words, index_bytes, shards: Default::default() };
+        for shard in &heap.shards {
+            heap.enlarge(shard, &mut shard.writer.0.lock());
+        }
+        Ok(heap)
+    }
+
+    /// A node's handle is its offset from here, in 32-bit words: its length and form, its detail, its items.
+    pub fn base(&self) -> *const u32 {
+        self.arena.as_ptr().cast()
+    }
+
+    pub fn bytes(&self) -> u64 {
+        (self.used_words.load(Relaxed) * 4 + self.index_bytes.load(Relaxed)) as u64
+    }
+
+    #[inline]
+    pub fn node(&self, handle: Handle) -> Option<Node<'_>> {
+        // SAFETY: by the module's argument, a node's handle points at a complete node, whose form was a `Form`.
+        handle.is_node().then(|| unsafe {
+            let start = self.base().add(handle.bits() as usize);
+            Node {
+                form: std::mem::transmute::<u32, Form>(*start & ((1 << Heap::FORM_BITS) - 1)),
+                detail: *start.add(1),
+                items: std::slice::from_raw_parts(start.add(HEADER_WORDS).cast(), (*start >> Heap::FORM_BITS) as usize),
+            }
+        })
+    }
+
+    /// The one handle of this node; `None` if the heap is full.
+    #[inline]
+    pub fn intern(&self, form: Form, detail: u32, items: &[Handle]) -> Option<Handle> {
+        let node = Node { form, detail, items };
+        let hash = hash(node);
+        let shard = &self.shards[hash as usize & ((1 << SHARD_BITS) - 1)];
+        // SAFETY: the pointer is to an index that the shard's writer keeps for the life of the heap.
+        let index = unsafe { &*shard.index.load(Acquire) };
+        self.find(index, hash, node).ok().or_else(|| self.insert(shard, hash, node))
+    }
+
+    /// The node's handle, or else the vacant entry for it.
+    #[inline]
+    fn find(&self, index: &Index, hash: u64, wanted: Node) -> Result<Handle, usize> {
+        let mask = index.0.len() - 1;
+        let mut at = (hash >> 32) as usize & mask;
+        loop {
+            let entry = index.0[at].load(Acquire);
+            let handle = Handle::from_bits(entry as u32).ok_or(at)?;
+            if entry >> 32 == hash >> 32
+                && let Some(node) = self.node(handle)
+                && (node.form, node.detail, node.items.len()) == (wanted.form, wanted.detail, wanted.items.len())
+                && node.items.iter().zip(wanted.items).all(|(a, b)| a == b)
+            {
+                return Ok(handle);
+            }
+            at = (at + 1) & mask;
+        }
+    }
+
+    #[inline(never)]
+    fn insert(&self, shard: &Shard, hash: u64, node: Node) -> Option<Handle> {
+        let writer = &mut *shard.writer.0.lock();
+        if writer.count * 8 >= writer.indexes.last()?.0.len() * 5 {
+            self.enlarge(shard, writer);
+        }
+        let index = writer.indexes.last()?;
+        let vacant = match self.find(index, hash, node) {
+            Ok(handle) => return Some(handle),
+            Err(vacant) => vacant,
+        };
+        let words = (HEADER_WORDS + node.items.len()).next_multiple_of(4);
+        if writer.room.len() < words {
+            let chunk = words.max(CHUNK_WORDS);
+            let start = self.used_words.fetch_add(chunk, Relaxed);
+            if start + chunk > CAPACITY || node.items.len() >> (32 - Heap::FORM_BITS) != 0 {
+                return None;
+            }
+            writer.room = start..start + chunk;
+        }
+        let start = writer.room.start;
+        writer.room.start += words;
+        // SAFETY: these words lie within the mapping, and were handed to this shard alone and to no other node.
+        unsafe {
+            let place = self.arena.as_mut_ptr().cast::<u32>().add(start);
+            place.write((node.items.len() as u32) << Heap::FORM_BITS | node.form as u32);
+            place.add(1).write(node.detail);
+            place.add(HEADER_WORDS).cast::<Handle>().copy_from_nonoverlapping(node.items.as_ptr(), node.items.len());
+        }
+        index.0[vacant].store(hash >> 32 << 32 | start as u64, Release);
+        writer.count += 1;
+        Handle::from_bits(start as u32)
+    }
+
+    fn enlarge(&self, shard: &Shard, writer: &mut Writer) {
+        let old: &[AtomicU64] = writer.indexes.last().map_or(&[], |index| &index.0);
+        let size = (old.len() * if old.len() < 1 << 16 { 4 } else { 2 }).max(64);
+        let mut entries = vec![0; size];
+        for entry in old.iter().map(|entry| entry.load(Relaxed)).filter(|&entry| entry != 0) {
+            let mut at = (entry >> 32) as usize & (size - 1);
+            while entries[at] != 0 {
+                at = (at + 1) & (size - 1);
+            }
+            entries[at] = entry;
+        }
+        self.index_bytes.fetch_add(size * 8, Relaxed);
+        writer.indexes.push(Box::new(Index(entries.into_iter().map(AtomicU64::new).collect())));
+        let index: &Index = &writer.indexes[writer.indexes.len() - 1];
+        shard.index.store(std::ptr::from_ref(index).cast_mut(), Release);
+    }
+}
+
+#[inline]
+fn hash(node: Node) -> u64 {
+    let mix = |hash: u64, word: u64| {
+        let product = u128::from(hash ^ word) * 0x9e37_79b9_7f4a_7c15;
+        product as u64 ^ (product >> 64) as u64
+    };
+    let (pairs, rest) = node.items.as_chunks::<2>();
+    let start = (u64::from(node.detail) << 32 | node.form as u64).wrapping_mul(0xd6e8_feb8_6659_fd93);
+    let hash = pairs.iter().fold(start, |hash, [a, b]| mix(hash, u64::from(a.bits()) << 32 | u64::from(b.bits())));
+    mix(hash, rest.first().map_or(0, |last| u64::from(last.bits())))
+}

@@ -1,0 +1,107 @@
+//! Constructs that the generator does not write. Each must be compiled, and agree with the reference evaluator.
+
+use throng_compile::{Options, Tier};
+
+use crate::agreement::compare;
+
+fn assert_compiled(definitions: &str, states: usize) {
+    let module = format!(
+        "---- MODULE M ----\nEXTENDS Integers, Sequences, FiniteSets, TLC, Bags\nCONSTANTS a, b, nil\nVARIABLES x, y\n{definitions}\n===="
+    );
+    for tier in [Tier::Interpreted, Tier::Native] {
+        let tally = compare(&module, Options { tier, ..Options::default() }, 500);
+        assert_eq!(
+            (tally.states, tally.errors, tally.referred),
+            (states, 0, 0),
+            "states, errors, referred in {tier:?}"
+        );
+    }
+}
+
+#[test]
+fn composition() {
+    assert_compiled(
+        r"Init == x = 0 /\ y = 0
+          Up == x' \in {(x + 1) % 4, x} /\ y' = x
+          Swap == x' = y /\ y' = x
+          Next == (Up \cdot Swap) \/ (Swap \cdot (Up \cdot Up))
+          StepComposed == Up \cdot Swap",
+        12,
+    );
+}
+
+#[test]
+fn an_action_passed_as_an_argument_keeps_its_bound_names() {
+    assert_compiled(
+        r"Init == x = 1 /\ y = 1
+          Then(A) == \E p \in 1..x : A /\ y' = p
+          Next == Then(\E q \in 1..(y + 1) : x' = 1 + (q % 3))",
+        9,
+    );
+}
+
+#[test]
+fn mutual_recursion_over_the_state() {
+    assert_compiled(
+        r"RECURSIVE Even(_), Odd(_)
+          Even(n) == IF n = 0 THEN y ELSE Odd(n - 1)
+          Odd(n) == IF n = 0 THEN ~y ELSE Even(n - 1)
+          Init == x = 0 /\ y = TRUE
+          Next == x' = (x + 1) % 5 /\ y' = Even(x)
+          StepPrimed == Even(x)' = Odd(x)",
+        5,
+    );
+}
+
+#[test]
+fn recursion_with_an_operator_argument() {
+    assert_compiled(
+        r"RECURSIVE Reduce(_, _, _)
+          Reduce(Op(_, _), S, total) == IF S = {} THEN total ELSE LET m == CHOOSE m \in S : TRUE IN Reduce(Op, S \ {m}, Op(m, total))
+          Init == x = {} /\ y = 0
+          Next == \E n \in 1..3 : x' = x \cup {n} /\ y' = Reduce(LAMBDA m, total : (total + m * Cardinality(x)) % 2, x, 0)",
+        13,
+    );
+}
+
+#[test]
+fn enabled_with_a_partial_assignment_and_under_a_prime() {
+    assert_compiled(
+        r"Init == x \in 0..2 /\ y = 0
+          Down == x > 0 /\ x' = x - 1
+          Next == IF ENABLED Down THEN Down /\ y' = y ELSE x' = 2 /\ y' = 1 - y
+          StepStillEnabled == (ENABLED Down)'",
+        6,
+    );
+}
+
+#[test]
+fn wide_integers_and_computed_strings() {
+    assert_compiled(
+        r#"Init == x = 1 /\ y = "s"
+           Next == x' = (IF x > 4000000000 THEN 1 ELSE x * 1000) /\ y' = IF x' = 1 THEN "s" ELSE y \o "t"
+           HoldsOrder == x < 2000000000 \/ Len(y) > 4"#,
+        5,
+    );
+}
+
+#[test]
+fn bags_and_functions_whose_domain_grows() {
+    assert_compiled(
+        r"Init == x = EmptyBag /\ y = <<>>
+          Next == \E m \in {a, b} : /\ BagCardinality(x) < 2 /\ x' = x (+) SetToBag({m})
+                                    /\ y' = (m :> BagOfAll(LAMBDA e : e = m, x)) @@ y",
+        7,
+    );
+}
+
+#[test]
+fn functions_on_infinite_domains_are_applied_at_one_point() {
+    assert_compiled(
+        r"Init == x = 0 /\ y = 1
+          factorial[n \in Nat] == IF n = 0 THEN 1 ELSE n * factorial[n - 1]
+          Next == x' = [n \in Nat |-> (n + 1) % 6][x] /\ y' = factorial[x']
+          HoldsType == <<x, y>> \in Nat \X {n \in Nat : n > 0}",
+        6,
+    );
+}
