@@ -12,6 +12,7 @@ pub mod sat;
 pub mod smt;
 mod stop;
 mod system;
+pub mod untyped;
 pub mod vacuity;
 
 use std::path::PathBuf;
@@ -43,7 +44,7 @@ pub fn prove(model: &Model, options: &Options, control: &Control) -> Outcome {
 /// Picks the method by what the model declares.
 fn dispatch(model: &Model, options: &Options, control: &Control) -> Result<Outcome, Stop> {
     if model.variables.iter().any(|variable| variable.declared.is_none()) {
-        return Err(Stop::unsupported(Span::NONE, "variables without declared types"));
+        return Ok(untyped::prove(model, options, control));
     }
     if model.parameters.iter().any(|parameter| parameter.declared.is_none()) {
         return Err(Stop::unsupported(Span::NONE, "sets of processes"));

@@ -110,16 +110,27 @@ impl Sat {
 
     /// Whether the clauses and the assumptions have a model.
     pub fn solve(&mut self, assumptions: &[Lit], control: &Control) -> Result<bool, Stop> {
-        loop {
+        Ok(self.solve_within(assumptions, u64::MAX, control)? == Some(true))
+    }
+
+    /// Like `solve`, but `None` once so many conflicts are spent.
+    pub fn solve_within(
+        &mut self,
+        assumptions: &[Lit],
+        conflicts: u64,
+        control: &Control,
+    ) -> Result<Option<bool>, Stop> {
+        for spent in (0..conflicts).step_by(SLICE as usize) {
             Stop::poll(control)?;
             assumptions.iter().for_each(|&literal| self.solver.assume(literal));
-            self.solver.limit("conflicts", SLICE);
+            self.solver.limit("conflicts", (conflicts - spent).min(SLICE as u64) as i32);
             match self.solver.solve() {
-                Status::SATISFIABLE => return Ok(true),
-                Status::UNSATISFIABLE => return Ok(false),
+                Status::SATISFIABLE => return Ok(Some(true)),
+                Status::UNSATISFIABLE => return Ok(Some(false)),
                 Status::UNKNOWN => {}
             }
         }
+        Ok(None)
     }
 
     /// The truth of a literal in the model just found. Adding a clause discards that model.

@@ -1,0 +1,112 @@
+//! The one law of counting that proofs use: a linear inequality that holds of each member holds of the sums.
+
+use hashbrown::HashMap;
+
+use crate::logic::{Logic, Node, Sort, Symbol, Term, Var};
+use crate::untyped::terms::{fresh_like, fresh_vars, sum};
+
+/// The function counts the values of `var` that satisfy `body`.
+#[derive(Clone)]
+pub struct Counted {
+    pub parameters: Vec<Var>,
+    pub var: Var,
+    pub body: Term,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Group {
+    /// By the application of a count function.
+    Counted(Term),
+    /// The set of this one member.
+    Single(Term),
+}
+
+impl Group {
+    pub fn has(self, logic: &mut Logic, counted: &HashMap<Symbol, Counted>, member: Term) -> Term {
+        match self {
+            Group::Single(only) => logic.equal(only, member),
+            Group::Counted(count) => {
+                let Node::Apply(function, arguments) = logic[count].clone() else { unreachable!("a count is applied") };
+                let Counted { parameters, var, body } = &counted[&function];
+                logic.substitute(*body, &[&parameters[..], &[*var]].concat(), &[&arguments[..], &[member]].concat())
+            }
+        }
+    }
+}
+
+/// A member's weight is `base` plus the factors of the groups that it is in. If no weight is negative, then neither is
+/// the total, and it is at least the number of members with a positive weight, up to `distinct` of them.
+#[derive(Clone, PartialEq)]
+pub struct Fact {
+    pub sort: Sort,
+    pub groups: Vec<(i64, Group)>,
+    pub base: i64,
+    pub distinct: usize,
+    /// It speaks of all values of the groups' parameters at once.
+    pub uniform: bool,
+    /// It mentions no name that belongs to one proof.
+    pub reusable: bool,
+}
+
+impl Fact {
+    pub fn functions(&self, logic: &Logic) -> Vec<Symbol> {
+        let terms = self.groups.iter().map(|&(_, Group::Counted(term) | Group::Single(term))| term);
+        logic.symbols_in(terms)
+    }
+
+    /// The fact as a formula. Unless it is uniform, a new name stands for a member of negative weight, if there is one.
+    pub fn formula(&self, logic: &mut Logic, counted: &HashMap<Symbol, Counted>, size: Term) -> (Term, Option<Term>) {
+        let (parameters, groups) =
+            if self.uniform { self.generalised(logic) } else { (Vec::new(), self.groups.clone()) };
+        let weighs = |logic: &mut Logic, member: Var, least: i64| {
+            let member = logic.var(member);
+            let parts =
+                Vec::from_iter(groups.iter().map(|&(factor, group)| (factor, group.has(logic, counted, member))));
+            at_least(logic, &parts, least - self.base)
+        };
+        let one = logic.int(1);
+        let sizes =
+            groups.iter().map(|&(factor, group)| (factor, if let Group::Counted(count) = group { count } else { one }));
+        let total = sum(logic, &Vec::from_iter(sizes.chain([(self.base, size)])));
+
+        let mut conclusions = Vec::new();
+        for number in 0..=self.distinct {
+            let members = fresh_vars(logic, vec![self.sort; number]);
+            let mut premises = Vec::from_iter(members.iter().map(|&member| weighs(logic, member, 1)));
+            let (terms, number) = (logic.vars(&members), logic.int(number as i64));
+            premises.push(logic.distinct(&terms));
+            let (premise, reached) = (logic.and(premises), logic.less_equal(number, total));
+            let conclusion = logic.implies(premise, reached);
+            conclusions.push(logic.forall(&[&parameters[..], &members].concat(), conclusion));
+        }
+        let (member, conclusion) = (logic.fresh_var("exception", self.sort), logic.and(conclusions));
+        let mut premise = weighs(logic, member, 0);
+        if self.uniform {
+            premise = logic.forall(&[&parameters[..], &[member]].concat(), premise);
+        }
+        let witness = logic.free_vars(premise).contains(&member).then(|| logic.var(member));
+        (logic.implies(premise, conclusion), witness)
+    }
+
+    /// The groups with new variables for the unbound ones in their parameters.
+    fn generalised(&self, logic: &mut Logic) -> (Vec<Var>, Vec<(i64, Group)>) {
+        let terms = self.groups.iter().map(|&(_, Group::Counted(term) | Group::Single(term))| term);
+        let mut old = Vec::from_iter(terms.flat_map(|term| logic.free_vars(term)).copied());
+        old.sort_unstable();
+        old.dedup();
+        let new = fresh_like(logic, &old);
+        let values = logic.vars(&new);
+        let general = |&(factor, group): &(i64, Group)| match group {
+            Group::Counted(term) => (factor, Group::Counted(logic.substitute(term, &old, &values))),
+            Group::Single(term) => (factor, Group::Single(logic.substitute(term, &old, &values))),
+        };
+        (new, self.groups.iter().map(general).collect())
+    }
+}
+
+/// Whether the factors of the true formulas add up to `least` or more.
+fn at_least(logic: &mut Logic, parts: &[(i64, Term)], least: i64) -> Term {
+    let [(factor, first), rest @ ..] = parts else { return Term::bool(least <= 0) };
+    let (with, without) = (at_least(logic, rest, least - factor), at_least(logic, rest, least));
+    logic.ite(*first, with, without)
+}
