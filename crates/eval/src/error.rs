@@ -35,7 +35,8 @@ pub(crate) enum Cause {
     Unbounded,
     /// A variable was read before it had a value.
     Unassigned,
-    TooDeep,
+    /// It went too deep, or was cancelled. No other way to evaluate it is tried.
+    GivenUp,
 }
 
 impl Fault {
@@ -50,7 +51,7 @@ impl Fault {
             Cause::Assertion => "assertion",
             Cause::Unbounded => "not-enumerable",
             Cause::Unassigned => "unassigned",
-            Cause::TooDeep => "too-deep",
+            Cause::GivenUp => "given-up",
         };
         Fault { diagnostic: Box::new(Diagnostic::error(code, Span::NONE, text)), cause, placed: false }
     }

@@ -2,6 +2,7 @@
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
 use throng_model::{DefinitionId, Diagnostic, Expr, Kind, Label, Model, Native, ParameterId, State, Value};
@@ -58,6 +59,7 @@ pub struct Instance {
     pub(crate) levels: Mutex<Levels>,
     pub(crate) constants: Constants,
     pub(crate) world: World,
+    pub(crate) cancelled: AtomicBool,
 }
 
 impl Instance {
@@ -81,7 +83,7 @@ impl Instance {
 
     fn of(model: Model, is_initial: Option<Expr>, settings: Settings) -> Instance {
         let (constants, world) = (Constants::new(&model), World::new(settings));
-        Instance { constants, levels: Mutex::default(), world, model, is_initial }
+        Instance { constants, levels: Mutex::default(), cancelled: AtomicBool::new(false), world, model, is_initial }
     }
 
     pub fn model(&self) -> &Model {
@@ -161,6 +163,11 @@ impl Instance {
     /// Whether the model has asked, by `TLCSet("exit", TRUE)`, that the run should end.
     pub fn wants_to_exit(&self) -> bool {
         self.world.wants_to_exit()
+    }
+
+    /// Makes every evaluation, running or to come, fail soon.
+    pub fn cancel(&self) {
+        self.cancelled.store(true, Ordering::Relaxed);
     }
 
     pub(crate) fn evaluate<T>(

@@ -93,7 +93,7 @@ impl Evaluator<'_> {
         self.run.patience.set(before);
         match result {
             // Trying again at each level would take quadratic time.
-            Err(fault) if fault.cause == Cause::TooDeep => Err(fault),
+            Err(fault) if fault.cause == Cause::GivenUp => Err(fault),
             other => Ok(other.ok()),
         }
     }

@@ -13,7 +13,7 @@ impl Evaluator<'_> {
     /// Gives a fault the place of `expr`, unless it has one.
     #[cold]
     pub(super) fn place(&self, mut fault: Fault, expr: &Expr, env: &Env) -> Fault {
-        let will_be_dropped = self.run.patience.get().is_some() && fault.cause != Cause::TooDeep;
+        let will_be_dropped = self.run.patience.get().is_some() && fault.cause != Cause::GivenUp;
         if fault.placed || will_be_dropped {
             return fault;
         }

@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
+use std::sync::atomic::Ordering;
 
 use hashbrown::HashMap;
 use throng_model::{Expr, Model, Value, VariableId};
@@ -95,6 +96,9 @@ impl<'a> Evaluator<'a> {
     /// All recursion passes through here.
     #[inline]
     pub(super) fn deeper<T>(&self, job: impl FnOnce() -> Result<T>) -> Result<T> {
+        if self.run.instance.cancelled.load(Ordering::Relaxed) {
+            return Err(Fault::because(Cause::GivenUp, "the evaluation was cancelled"));
+        }
         let depth = self.run.depth.get();
         self.run.depth.set(depth + 1);
         let result = if depth.is_multiple_of(8) { checked(depth, job) } else { job() };
@@ -133,7 +137,7 @@ impl<'a> Evaluator<'a> {
 fn checked<T>(depth: u32, job: impl FnOnce() -> Result<T>) -> Result<T> {
     if depth >= MAX_DEPTH {
         let text = format!("evaluation is nested more than {MAX_DEPTH} levels deep");
-        return Err(Fault::because(Cause::TooDeep, text).help("does this recursion reach its base case?"));
+        return Err(Fault::because(Cause::GivenUp, text).help("does this recursion reach its base case?"));
     }
     with_stack(job)
 }

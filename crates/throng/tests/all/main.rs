@@ -2,6 +2,7 @@
 
 mod check;
 mod docs;
+mod eval;
 mod exports;
 mod inputs;
 mod process;

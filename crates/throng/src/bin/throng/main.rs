@@ -1,5 +1,6 @@
 //! The command line.
 
+mod eval;
 mod exports;
 mod memory;
 mod options;
@@ -48,6 +49,7 @@ fn dispatch(arguments: Vec<OsString>) -> u8 {
         Command::Check(check) => verify::check(&check),
         Command::Prove(prove) => verify::prove(&prove),
         Command::Tlc { arguments } => tlc::run(arguments),
+        Command::Eval(options) => eval::run(&options),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut CommandLine::command(), "throng", &mut script);

@@ -50,6 +50,13 @@ Examples:
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         arguments: Vec<std::ffi::OsString>,
     },
+    /// What is this TLA+ expression's value? Without one, a prompt
+    #[command(after_help = "\
+Examples:
+  throng eval '{n * n : n \\in 1..5}'
+  throng eval --in flood.tla --set N=4 'Cardinality(SUBSET Procs)'
+  throng eval")]
+    Eval(Eval),
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  source <(throng completions bash)")]
     Completions { shell: clap_complete::Shell },
@@ -107,6 +114,36 @@ pub struct Prove {
     pub certificate: Option<PathBuf>,
     #[command(flatten)]
     pub output: Output,
+    #[command(flatten)]
+    pub limits: Limits,
+}
+
+#[derive(Args)]
+pub struct Eval {
+    /// Any definitions, and then the expression
+    #[arg(value_name = "EXPR", allow_hyphen_values = true)]
+    pub expression: Option<String>,
+    /// Use this module's definitions, and the constants of its .cfg
+    #[arg(long = "in", value_name = "MODULE")]
+    pub module: Option<PathBuf>,
+    /// The .cfg [default: the one named like the module]
+    #[arg(long, value_name = "FILE", requires = "module")]
+    pub config: Option<PathBuf>,
+    /// Fix a constant, over the .cfg (repeatable)
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
+    pub set: Vec<(String, String)>,
+    /// Where else to look for modules, before the folders in TLA_LIBRARY (repeatable)
+    #[arg(long, value_name = "DIR")]
+    pub library: Vec<PathBuf>,
+    /// Let the expression write files and run programs
+    #[arg(long)]
+    pub allow_io: bool,
+    /// Decides random choices [default: new ones each time]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    /// Print one JSON object, and nothing else on standard output
+    #[arg(long, requires = "expression")]
+    pub json: bool,
     #[command(flatten)]
     pub limits: Limits,
 }

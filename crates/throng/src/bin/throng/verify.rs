@@ -47,7 +47,7 @@ pub fn prove(options: &Prove) -> u8 {
 }
 
 /// Under `--json`, standard output is for the object alone.
-fn printer(as_json: bool) -> Printer {
+pub fn printer(as_json: bool) -> Printer {
     let write = if as_json { terminal::err } else { terminal::out };
     Arc::new(move |values| {
         let texts: Vec<_> = values.iter().map(ToString::to_string).collect();
