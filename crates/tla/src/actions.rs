@@ -11,7 +11,7 @@ use crate::resolve::Resolver;
 
 struct Marker<'a> {
     model: &'a mut Model,
-    instantiated: &'a hashbrown::HashSet<DefinitionId>,
+    instantiated: &'a HashMap<DefinitionId, usize>,
     levels: Levels,
     /// TLC does not open an `\E` over a set that depends on the state, nor an instance.
     as_tlc: bool,
@@ -109,7 +109,7 @@ impl Marker<'_> {
             return Kind::Action(self.add(definition.name, call.span), Vec::new(), call.clone());
         }
         if !self.reached.contains_key(&id) {
-            let is_closed = self.as_tlc && self.instantiated.contains(&id);
+            let is_closed = self.as_tlc && self.instantiated.contains_key(&id);
             if !is_closed && self.opens(&definition.body) {
                 self.reached.insert(id, None);
                 let owner = Owner { name: definition.name, parameters: definition.parameters };

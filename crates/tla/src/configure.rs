@@ -10,7 +10,7 @@ use crate::level::{Level, Levels};
 use crate::resolve::{Resolver, Target};
 use crate::syntax::Parser;
 use crate::syntax::ast::{self, Ident};
-use crate::{Options, actions, behaviour, load};
+use crate::{Options, actions, behaviour, enabled, load};
 
 pub fn apply(resolver: &mut Resolver, config: &Config, options: &Options) {
     for text in &options.assume {
@@ -22,6 +22,9 @@ pub fn apply(resolver: &mut Resolver, config: &Config, options: &Options) {
     let is_sound = !resolver.has_errors();
     let first_new = resolver.diagnostics.len();
     assign(resolver, config, options);
+    if !resolver.has_errors() {
+        enabled::translate(resolver);
+    }
     let mut settings = Settings { resolver, config, levels: Levels::default() };
     settings.properties(options);
     settings.search();

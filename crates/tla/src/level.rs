@@ -39,8 +39,8 @@ struct Local {
 impl Levels {
     pub fn check(model: &Model, statements: &[Expr]) -> Vec<Diagnostic> {
         let mut levels = Levels::default();
-        for (index, definition) in model.definitions.iter().enumerate() {
-            levels.definition(model, DefinitionId(index as u32), vec![Level::Constant; definition.parameters.len()]);
+        for index in 0..model.definitions.len() {
+            levels.of_definition(model, DefinitionId(index as u32));
         }
         for statement in statements {
             levels.of(model, statement);
@@ -53,6 +53,11 @@ impl Levels {
 
     pub fn of(&mut self, model: &Model, expr: &Expr) -> Level {
         crate::with_stack(|| self.compute(model, expr))
+    }
+
+    /// The level of a call with constant arguments.
+    pub fn of_definition(&mut self, model: &Model, id: DefinitionId) -> Level {
+        self.definition(model, id, vec![Level::Constant; model[id].parameters.len()])
     }
 
     fn compute(&mut self, model: &Model, expr: &Expr) -> Level {

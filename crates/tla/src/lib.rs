@@ -7,6 +7,7 @@ mod actions;
 mod behaviour;
 mod config;
 mod configure;
+mod enabled;
 mod files;
 mod level;
 mod library;

@@ -64,7 +64,11 @@ impl Transcript {
             ViolationKind::Assertion => {
                 let reason = violation.explanation.first().map(|reason| explained(&model.sources, reason));
                 let text = "The first argument of Assert evaluated to FALSE; the second argument was:";
-                (2132, format!("{text}\n{}", reason.unwrap_or_default()), status::ASSERTION)
+                (
+                    2132,
+                    format!("{text}\n{}", reason.unwrap_or_default().trim_start_matches("assertion failed: ")),
+                    status::ASSERTION,
+                )
             }
             ViolationKind::Assumption => {
                 let place = |formulas: &[throng_model::Formula]| {

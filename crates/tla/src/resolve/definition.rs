@@ -27,9 +27,7 @@ impl Resolver {
     pub(super) fn reserve(&mut self, name: &Ident) -> DefinitionId {
         let (name, span) = (format!("{}{}", self.context.prefix, name.name), name.span);
         let id = self.model.add_definition(Definition { name, span, parameters: Vec::new(), body: placeholder(span) });
-        if self.context.instance.is_some() {
-            self.instantiated.insert(id);
-        }
+        self.instantiated.extend(self.context.instance.as_ref().map(|instance| (id, instance.number)));
         id
     }
 

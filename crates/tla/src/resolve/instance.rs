@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use hashbrown::HashMap;
-use throng_model::{Diagnostic, Formula};
+use throng_model::{Diagnostic, Formula, VariableId};
 
 use super::definition::arities;
 use super::scope::{Entry, Export, Meaning, Scope, ScopeId, Target};
@@ -22,6 +22,9 @@ pub struct Context {
 }
 
 pub struct Substitutions {
+    pub number: usize,
+    /// The variables that one of the module's has been renamed to.
+    renamed: Vec<VariableId>,
     module: Ident,
     /// Those after `WITH` that no declaration has claimed yet.
     explicit: Vec<(Ident, Meaning)>,
@@ -52,7 +55,15 @@ impl Resolver {
         let explicit =
             instance.substitutions.iter().map(|(name, value)| (name.clone(), self.substitution(name, value)));
         let (explicit, module) = (explicit.collect(), instance.module.clone());
-        let substitutions = Substitutions { module, explicit, around: self.scope, claimed: Vec::new() };
+        self.instances += 1;
+        let substitutions = Substitutions {
+            number: self.instances,
+            renamed: Vec::new(),
+            module,
+            explicit,
+            around: self.scope,
+            claimed: Vec::new(),
+        };
         let own_prefix = instance.name.as_ref().map_or(String::new(), |name| format!("{}!", name.name));
         let prefix = format!("{}{own_prefix}", self.context.prefix);
         let context = Context { instance: Some(substitutions), prefix, ..Context::default() };
@@ -110,6 +121,23 @@ impl Resolver {
         };
         self.diagnostics.push(error.note(name.span, "declared here"));
         Some(Meaning::new(Target::Core(Core::Bool(true)), arities, name.span))
+    }
+
+    /// A variable that is more than renamed gets a definition of its own, by which `enabled` knows it.
+    pub(super) fn keep_apart(&mut self, name: &Ident, substitute: Meaning) -> Meaning {
+        let Some(Substitutions { number, renamed, .. }) = &mut self.context.instance else { return substitute };
+        if let Target::Variable(variable) = substitute.target
+            && !renamed.contains(&variable)
+        {
+            renamed.push(variable);
+            return substitute;
+        }
+        let (number, id) = (*number, self.reserve(name));
+        self.fill(id, &self.frame.clone(), |resolver| {
+            (Vec::new(), resolver.call(substitute.target, None, Vec::new(), name.span))
+        });
+        self.substituted.entry(number).or_default().insert(id);
+        Meaning { target: Target::Definition(id, self.frame.len()), ..substitute }
     }
 
     fn unclaimed(&mut self, substitutions: &Substitutions) {

@@ -38,8 +38,11 @@ pub struct Resolver {
     pub diagnostics: Vec<Diagnostic>,
     /// The specification's own definitions, in the order of the text.
     pub own_definitions: Vec<DefinitionId>,
-    /// The definitions that were read under an instance's substitutions.
-    pub instantiated: HashSet<DefinitionId>,
+    /// The definitions that were read under an instance's substitutions, each with the number of that instance.
+    pub instantiated: HashMap<DefinitionId, usize>,
+    /// By instance, the definitions that stand for those of its variables that are not merely renamed.
+    pub substituted: HashMap<usize, HashSet<DefinitionId>>,
+    instances: usize,
     /// Statements that are only level-checked.
     pub theorems: Vec<Expr>,
     /// Whether a name may be given a second meaning, which TLA+ does not allow.
@@ -66,7 +69,9 @@ impl Resolver {
             model: loader.model,
             diagnostics: loader.diagnostics,
             own_definitions: Vec::new(),
-            instantiated: HashSet::new(),
+            instantiated: HashMap::new(),
+            substituted: HashMap::new(),
+            instances: 0,
             theorems: Vec::new(),
             may_shadow: false,
             modules: loader.modules,

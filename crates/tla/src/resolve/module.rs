@@ -109,7 +109,7 @@ impl Resolver {
         let Declaration { name, arity } = declaration;
         let (text, span, arities) = (name.name.to_string(), name.span, super::first_order(*arity));
         let meaning = if let Some(substitute) = self.substitute(declaration) {
-            substitute
+            if is_variable { self.keep_apart(name, substitute) } else { substitute }
         } else if is_variable {
             let variable = self.model.add_variable(Variable { name: text, span, declared: None });
             Meaning::new(Target::Variable(variable), arities, span)

@@ -61,3 +61,38 @@ fn an_instance_reaches_what_is_overridden() {
     let files = [("M.tla", &*root), ("N.tla", &*base), ("M.cfg", "CONSTANTS C = 5  Step <- New")];
     assert_eq!(assumed(accepted(read_files(&files, &Options::default()))), ["12"]);
 }
+
+/// Whether the action of a module with variables `a` and `b` is enabled where `x` is 0, 1 and 2.
+fn enabled_where(action: &str, substitutions: &str) -> Vec<String> {
+    let inner =
+        format!("VARIABLES a, b\nvars == <<a, b>>  Put(v, n) == v' = n  Sum == a + b\nCan == ENABLED ({action})");
+    let body = format!(
+        "VARIABLE x\n{}\nI == INSTANCE In WITH {substitutions}\nCan == I!Can  No == FALSE",
+        module("In", &inner)
+    );
+    let instance =
+        throng_eval::Instance::new(accepted(read(&body, "INIT No NEXT No INVARIANT Can")), Default::default()).unwrap();
+    let truth = |x| {
+        let at = throng_eval::At { state: Some(&[throng_model::Value::Int(x)]), ..Default::default() };
+        instance.truth(&instance.model().properties[0].expr, at).map_or("error".into(), |truth| truth.to_string())
+    };
+    (0..3).map(truth).collect()
+}
+
+#[test]
+fn enabled_ranges_over_the_variables_of_its_own_module() {
+    for (action, expected) in [
+        ("a' = 7 /\\ b' = 8", "true true true"),
+        ("<<Put(a, 0) /\\ UNCHANGED b>>_vars", "false true true"),
+        ("<<Put(b, 2) /\\ UNCHANGED a>>_vars", "true false true"),
+        ("a' \\in 0..1 /\\ (b' = 0 \\/ b' = a' + 1) /\\ Sum' = Sum", "true true false"),
+        (
+            "\\E n \\in {a} : LET m == n + 1  more == a' + m IN Put(a, m) /\\ IF more > 3 THEN b' = 0 ELSE FALSE",
+            "false true true",
+        ),
+        ("a = 1 /\\ b' > 0", "false error false"),
+    ] {
+        assert_eq!(enabled_where(action, "a <- x, b <- 2 * x").join(" "), expected, "{action}");
+    }
+    assert_eq!(enabled_where("a' = 7 /\\ b' = 8", "a <- x, b <- x"), ["true"; 3]);
+}
