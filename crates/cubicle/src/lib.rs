@@ -25,6 +25,8 @@ pub struct Options {
     pub set: Vec<(String, String)>,
     /// The declarations to check, such as `unsafe2` or `invariant1`, in place of every `unsafe`.
     pub properties: Vec<String>,
+    /// Make each disjunct of an `unsafe` a property of its own, which is how Cubicle numbers them.
+    pub split_unsafe: bool,
 }
 
 /// Reads the text of the file `name`. The model is usable only if no diagnostic is an error.

@@ -13,17 +13,12 @@ impl Notation for Cubicle {
         match value {
             Value::Bool(truth) => if *truth { "True" } else { "False" }.into(),
             Value::Real(real) => decimal(**real).unwrap_or_else(|| real.to_string()),
+            Value::Function(array) if array.is_sequence() => {
+                format!("[{}]", joined(&mut array.values.iter().map(|cell| self.value(cell))))
+            }
             Value::Function(array) => {
-                let index = |key: &Value| match key {
-                    Value::Function(tuple) => {
-                        format!("({})", joined(&mut tuple.values.iter().map(|k| format!("#{k}"))))
-                    }
-                    _ => format!("#{key}"),
-                };
-                format!(
-                    "[{}]",
-                    joined(&mut array.pairs().map(|(key, cell)| format!("{}: {}", index(key), self.value(cell))))
-                )
+                let cell = |(key, cell)| format!("{}: {}", self.value(key), self.value(cell));
+                format!("[{}]", joined(&mut array.pairs().map(cell)))
             }
             _ => value.to_string(),
         }
@@ -34,9 +29,9 @@ impl Notation for Cubicle {
             Kind::Bind(Binder::Forall, bounds, body) => (&bounds[..], body),
             _ => (&[][..], formula),
         };
-        let Kind::Op(Op::Not, bad) = &body.kind else { return Printer(model).formula(formula) };
         let (printer, locals) = (Printer(model), locals(bounds));
-        let (apart, rest): (Vec<_>, Vec<_>) = bad[0].conjuncts().iter().cloned().partition(|c| separates(c, &locals));
+        let (apart, rest): (Vec<_>, Vec<_>) =
+            body.clone().negated().conjuncts().iter().cloned().partition(|c| separates(c, &locals));
         if apart.len() != locals.len() * locals.len().saturating_sub(1) / 2 {
             return printer.formula(formula);
         }
@@ -88,6 +83,7 @@ impl Printer<'_> {
             }
             Kind::Op(Op::Not, inner) => match &inner[0].kind {
                 Kind::Op(Op::Equal, sides) if sides.iter().all(is_term) => compare(sides, "<>"),
+                Kind::Op(Op::LessEqual, sides) => compare(sides, ">"),
                 Kind::Op(Op::In, sides) => format!("(forall any. any <> {})", self.term(&sides[0])),
                 Kind::Variable(_) | Kind::Op(Op::Apply, _) => format!("{} = False", self.term(&inner[0])),
                 _ => format!("not ({})", self.formula(&inner[0])),

@@ -7,6 +7,7 @@ pub mod checker;
 pub mod declared;
 mod integers;
 pub mod logic;
+mod processes;
 mod race;
 pub mod sat;
 pub mod smt;
@@ -47,7 +48,7 @@ fn dispatch(model: &Model, options: &Options, control: &Control) -> Result<Outco
         return Ok(untyped::prove(model, options, control));
     }
     if model.parameters.iter().any(|parameter| parameter.declared.is_none()) {
-        return Err(Stop::unsupported(Span::NONE, "sets of processes"));
+        return processes::prove(model, options, control);
     }
     integers::prove(model, options, control)
 }

@@ -87,6 +87,7 @@ fn cubicle(input: &Input, question: Question) -> Result<Loaded, Box<Diagnostic>>
         ints: input.ints.clone().map(RangeInclusive::into_inner),
         set: input.set.clone(),
         properties: input.properties.clone(),
+        split_unsafe: false,
     };
     let read = throng_cubicle::read(&input.path.to_string_lossy(), &text_of(&input.path)?, &options);
     Ok(Loaded::new(read, throng_cubicle::Cubicle))

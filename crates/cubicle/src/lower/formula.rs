@@ -12,6 +12,7 @@ use crate::syntax::{Condition, Connective, Formula, Shape, Term};
 
 /// Predicates that use each other twice over grow exponentially.
 const LARGEST: usize = 2_000_000;
+const MOST_DISJUNCTS: usize = 64;
 
 #[derive(Clone, Default)]
 pub struct Scope<'a> {
@@ -52,6 +53,20 @@ fn outermost<'f, 'a>(formula: &'f Formula<'a>, wanted: bool) -> Option<(&'f [Tok
         }
         _ => None,
     }
+}
+
+/// Multiplies out the conjunctions, unless that gives too many cases.
+fn disjuncts(formula: &Expr) -> Vec<Expr> {
+    let product = |cases: Vec<Expr>, part: &Expr| {
+        let more = Some(disjuncts(part)).filter(|more| more.len() * cases.len() <= MOST_DISJUNCTS)?;
+        Some(cases.iter().flat_map(|a| more.iter().map(|b| Expr::all([a.clone(), b.clone()], formula.span))).collect())
+    };
+    match &formula.kind {
+        Kind::Or(parts) => Some(parts.iter().flat_map(disjuncts).collect()),
+        Kind::And(parts) => parts.iter().try_fold(vec![Expr::bool(true, formula.span)], product),
+        _ => None,
+    }
+    .unwrap_or_else(|| vec![formula.clone()])
 }
 
 fn mentions_process(formula: &Expr) -> bool {
@@ -112,13 +127,16 @@ impl<'a> Lowerer<'a, '_> {
         Ok(Expr::all(global.into_iter().chain(each).chain(implied), span))
     }
 
-    /// The claim that no state fits an `unsafe` or `invariant` declaration, which follows `earlier` ones of its kind.
-    pub fn claim(&mut self, condition: &'a Condition<'a>, earlier: usize) -> Parsed<model::Formula> {
+    /// The claims that no state fits an `unsafe` or `invariant` declaration, numbered on from `earlier`.
+    pub fn claims(&mut self, condition: &'a Condition<'a>, earlier: usize, split: bool) -> Parsed<Vec<model::Formula>> {
         let span = condition.head.span.to(condition.body.span);
         let (bounds, processes, body) = self.open(condition, false)?;
-        let bad = Expr::all(distinct(&[], &processes).into_iter().chain([body]), span);
-        let expr = bound(Binder::Forall, bounds, Expr::op(Op::Not, [bad], span), span);
-        Ok(model::Formula { name: format!("{}{}", condition.head.text, earlier + 1), expr })
+        let claim = |(case, number)| {
+            let bad = Expr::all(distinct(&[], &processes).into_iter().chain([case]), span);
+            let expr = bound(Binder::Forall, bounds.clone(), Expr::op(Op::Not, [bad], span), span);
+            model::Formula { name: format!("{}{number}", condition.head.text), expr }
+        };
+        Ok(if split { disjuncts(&body) } else { vec![body] }.into_iter().zip(earlier + 1..).map(claim).collect())
     }
 
     pub fn formula(&mut self, formula: &'a Formula<'a>, scope: &Scope<'a>, depth: usize) -> Parsed<Expr> {

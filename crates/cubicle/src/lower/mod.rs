@@ -69,10 +69,12 @@ pub fn lower<'a>(file: &'a File<'a>, options: &Options, model: &mut Model, diagn
     for item in &file.items {
         let done = match item {
             Item::Init(condition) => lowerer.init(condition).map(|formula| init.push(formula)),
-            Item::Unsafe(condition) => lowerer.claim(condition, unsafes.len()).map(|claim| unsafes.push(claim)),
-            Item::Invariant(condition) => {
-                lowerer.claim(condition, lowerer.model.hints.len()).map(|claim| lowerer.model.hints.push(claim))
+            Item::Unsafe(condition) => {
+                lowerer.claims(condition, unsafes.len(), options.split_unsafe).map(|claims| unsafes.extend(claims))
             }
+            Item::Invariant(condition) => lowerer
+                .claims(condition, lowerer.model.hints.len(), false)
+                .map(|claims| lowerer.model.hints.extend(claims)),
             Item::Predicate(predicate) => lowerer.predicate(predicate),
             Item::Transition(transition) => lowerer.transition(transition).map(|step| steps.push(step)),
         };
@@ -172,6 +174,13 @@ impl<'a> Lowerer<'a, '_> {
             }
             claims.retain(|claim| wanted.contains(&claim.name));
             self.model.hints.retain(|hint| !wanted.contains(&hint.name));
+        }
+        if claims.is_empty() {
+            self.diagnostics.push(Diagnostic::warning(
+                "no-property",
+                Span::NONE,
+                "there is no `unsafe` declaration to check",
+            ));
         }
         let property = |Formula { name, expr }| Property { name, kind: PropertyKind::Invariant, expr };
         self.model.properties = claims.into_iter().map(property).collect();

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use throng_model::{Control, Span};
+use throng_model::{Control, Rational64, Span};
 
 use super::{Printer, Process, Sexp};
 use crate::logic::{Logic, Sort, Term};
@@ -127,6 +127,22 @@ impl Solver {
     /// After `Sat`, the values of quantifier-free terms. The elements of a free sort without a fixed size are numbered
     /// as they are met, and the numbers last until the next `check`.
     pub fn values(&mut self, logic: &mut Logic, terms: &[Term]) -> Result<Vec<Term>, Stop> {
+        let replies = self.replies(logic, terms)?;
+        let value = |(reply, &term): (&Sexp, &Term)| self.value(logic, logic.sort(term), reply);
+        replies.iter().zip(terms).map(value).collect::<Option<_>>().ok_or_else(nonsense)
+    }
+
+    /// Like `values`, for a [ground](Printer::ground) printer: truth is 1, and a member of an enumeration is its place.
+    pub fn numbers(&mut self, logic: &Logic, terms: &[Term]) -> Result<Vec<Rational64>, Stop> {
+        let number = |(reply, &term): (&Sexp, &Term)| match logic.sort(term) {
+            Sort::Bool => reply.atom()?.parse::<bool>().ok().map(|truth| i64::from(truth).into()),
+            Sort::Enum(id) => element_number(reply, logic[id].members.len() as u32).map(|at| i64::from(at).into()),
+            _ => reply.number(),
+        };
+        self.replies(logic, terms)?.iter().zip(terms).map(number).collect::<Option<_>>().ok_or_else(nonsense)
+    }
+
+    fn replies(&mut self, logic: &Logic, terms: &[Term]) -> Result<Vec<Sexp>, Stop> {
         if terms.is_empty() {
             return Ok(Vec::new());
         }
@@ -140,8 +156,7 @@ impl Solver {
         }
         let reply = self.ask(&format!("(get-value ({}))", texts.join(" ")), None)?;
         let pairs = reply.as_ref().and_then(Sexp::list).filter(|pairs| pairs.len() == terms.len());
-        let value = |(pair, &term): (&Sexp, &Term)| self.value(logic, logic.sort(term), pair.list()?.get(1)?);
-        pairs.and_then(|pairs| pairs.iter().zip(terms).map(value).collect()).ok_or_else(nonsense)
+        pairs.and_then(|pairs| pairs.iter().map(|pair| pair.list()?.get(1).cloned()).collect()).ok_or_else(nonsense)
     }
 
     fn value(&mut self, logic: &mut Logic, sort: Sort, value: &Sexp) -> Option<Term> {
@@ -160,11 +175,15 @@ impl Solver {
             }
             Sort::Enum(id) | Sort::Free(id) => {
                 let size = self.printer.size(id).unwrap_or(logic[id].members.len() as u32);
-                value.atom()?.rsplit('.').next()?.parse().ok().filter(|&number| number < size)?
+                element_number(value, size)?
             }
         };
         Some(logic.element(sort, number))
     }
+}
+
+fn element_number(name: &Sexp, size: u32) -> Option<u32> {
+    name.atom()?.rsplit('.').next()?.parse().ok().filter(|&number| number < size)
 }
 
 fn failure(reason: &str) -> Stop {

@@ -1,5 +1,6 @@
 //! The command line.
 
+mod cubicle;
 mod eval;
 mod exports;
 mod memory;
@@ -50,6 +51,7 @@ fn dispatch(arguments: Vec<OsString>) -> u8 {
         Command::Prove(prove) => verify::prove(&prove),
         Command::Tlc { arguments } => tlc::run(arguments),
         Command::Eval(options) => eval::run(&options),
+        Command::Cubicle { arguments } => cubicle::run(arguments),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut CommandLine::command(), "throng", &mut script);

@@ -57,6 +57,12 @@ Examples:
   throng eval --in flood.tla --set N=4 'Cardinality(SUBSET Procs)'
   throng eval")]
     Eval(Eval),
+    /// `prove`, with Cubicle's flags, output and exit status
+    #[command(disable_help_flag = true)]
+    Cubicle {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<std::ffi::OsString>,
+    },
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  source <(throng completions bash)")]
     Completions { shell: clap_complete::Shell },
