@@ -25,6 +25,8 @@ pub struct Fault {
     pub(crate) diagnostic: Box<Diagnostic>,
     pub(crate) cause: Cause,
     pub(crate) placed: bool,
+    /// How often evaluation has tried a lazier way, and met this again.
+    retries: u8,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,7 +55,7 @@ impl Fault {
             Cause::Unassigned => "unassigned",
             Cause::GivenUp => "given-up",
         };
-        Fault { diagnostic: Box::new(Diagnostic::error(code, Span::NONE, text)), cause, placed: false }
+        Fault { diagnostic: Box::new(Diagnostic::error(code, Span::NONE, text)), cause, placed: false, retries: 0 }
     }
 
     #[cold]
@@ -64,6 +66,16 @@ impl Fault {
     pub(crate) fn help(mut self, help: impl Into<String>) -> Fault {
         self.diagnostic.help = Some(help.into());
         self
+    }
+
+    /// Tries a lazier way, if there is one, past a set or function that cannot be built. Were a recursion to retry at
+    /// every level, a fault at its bottom would take exponential time to come up.
+    #[cold]
+    pub(crate) fn retry<T>(self, lazier: impl FnOnce() -> Result<Option<T>>) -> Result<T> {
+        if self.cause != Cause::Unbounded || self.retries >= 8 {
+            return Err(self);
+        }
+        lazier().map_err(|fault| Fault { retries: self.retries + 1, ..fault })?.ok_or(self)
     }
 
     /// The error, at `span` unless it already has a place.
@@ -78,7 +90,7 @@ impl Fault {
 impl From<Error> for Fault {
     fn from(error: Error) -> Fault {
         let cause = if error.assertion { Cause::Assertion } else { Cause::Other };
-        Fault { diagnostic: error.diagnostic, cause, placed: true }
+        Fault { diagnostic: error.diagnostic, cause, placed: true, retries: 0 }
     }
 }
 

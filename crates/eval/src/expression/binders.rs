@@ -45,7 +45,7 @@ impl Evaluator<'_> {
     pub(super) fn domains(&self, bounds: &[Bound], env: &Env) -> Result<Domains> {
         let value = |bound| {
             let domain = domain_of(bound)?;
-            let set = self.value(domain, env)?;
+            let set = self.range(domain, env)?;
             set.any_set().map_err(|fault| self.place(fault, domain, env))?;
             Ok(set)
         };

@@ -8,7 +8,7 @@ use throng_model::Value;
 
 use super::Evaluator;
 use super::states::Stamp;
-use crate::error::{Cause, Result};
+use crate::error::{Brief, Cause, Fault, Result};
 
 #[derive(Clone, Copy, Default)]
 pub struct Reads {
@@ -43,7 +43,13 @@ pub struct Cache {
 #[derive(Default)]
 pub struct Parts {
     pub domain: Slot,
-    points: RefCell<HashMap<Value, Entry>>,
+    points: RefCell<HashMap<Value, Point>>,
+}
+
+enum Point {
+    Known(Entry),
+    /// It is being evaluated, in these two states.
+    Pending(Stamp, Stamp),
 }
 
 impl Cache {
@@ -77,25 +83,37 @@ impl Evaluator<'_> {
         compute: impl FnOnce() -> Result<Value>,
     ) -> Result<Value> {
         let points = &cache.parts().points;
-        if let Some(value) = points.borrow().get(key).and_then(|entry| self.reuse(entry)) {
-            return Ok(value);
+        let (current, next) = (self.current.stamp(), self.next.stamp());
+        match points.borrow().get(key) {
+            Some(Point::Known(entry)) => {
+                if let Some(value) = self.reuse(entry) {
+                    return Ok(value);
+                }
+            }
+            // If the value is itself a function, its points may still be found one at a time.
+            Some(&Point::Pending(then, after)) if (then, after) == (current, next) => {
+                let text = format!("the value of this function at {} depends on itself", Brief(key));
+                return Err(Fault::because(Cause::Unbounded, text));
+            }
+            _ => {}
         }
-        let entry = self.enter(compute)?;
+        points.borrow_mut().insert(key.clone(), Point::Pending(current, next));
+        let entry = self.enter(compute).inspect_err(|_| drop(points.borrow_mut().remove(key)))?;
         let value = entry.value.clone();
-        points.borrow_mut().insert(key.clone(), entry);
+        points.borrow_mut().insert(key.clone(), Point::Known(entry));
         Ok(value)
     }
 
     /// The result of `compute`, unless it fails or would go through a lazy set of more than `patience` members.
     pub(super) fn attempt(&self, patience: u64, compute: impl FnOnce() -> Result<Value>) -> Result<Option<Value>> {
-        let before = self.run.patience.replace(Some(patience));
+        let (outer, failures) = (self.run.patience.replace(Some(patience)), self.run.failures.get());
         let result = compute();
-        self.run.patience.set(before);
-        match result {
-            // Trying again at each level would take quadratic time.
-            Err(fault) if fault.cause == Cause::GivenUp => Err(fault),
-            other => Ok(other.ok()),
-        }
+        self.run.patience.set(outer);
+        let Err(fault) = result else { return Ok(result.ok()) };
+        self.run.failures.set(self.run.failures.get() + 1);
+        // A recursion that tried again at every level would take exponential time to fail.
+        let leave_to_outer = outer.is_some() && self.run.failures.get() - failures > 8;
+        if leave_to_outer || fault.cause == Cause::GivenUp { Err(fault) } else { Ok(None) }
     }
 
     fn reuse(&self, entry: &Entry) -> Option<Value> {

@@ -77,9 +77,15 @@ impl<'a> Env<'a> {
         }
     }
 
-    /// Whether `expr` is a name that has a value of its own here.
+    /// Whether `expr` is a name that was bound since the last call, or by it, and not by `LET`.
     pub fn binds(&self, expr: &Expr) -> bool {
-        matches!(expr.kind, Kind::Local(local, _) if matches!(self.find(local), Ok(Binding::Value(_))))
+        let Kind::Local(local, _) = &expr.kind else { return false };
+        match self {
+            Env::Empty => false,
+            Env::Call { names, .. } => names.contains(local),
+            Env::Values { names, outer, .. } => names.contains(local) || outer.binds(expr),
+            Env::Let { outer, .. } | Env::Function { outer, .. } => outer.binds(expr),
+        }
     }
 
     pub fn with(&'a self, name: &'a LocalId, value: &'a Value) -> Env<'a> {

@@ -123,8 +123,8 @@ impl Evaluator<'_> {
     fn reason(&self, condition: &Expr, env: &Env, truth: bool) -> Diagnostic {
         let mut reason =
             Diagnostic::warning("explanation", condition.span, format!("`{}` is {truth}", self.text(condition)));
-        reason.notes.extend(self.facts(condition, env).into_iter().map(|fact| (Span::NONE, fact)));
-        reason.notes.extend(self.context(env));
+        let (facts, context) = (self.facts(condition, env), self.context(env));
+        reason.notes.extend(facts.into_iter().map(|fact| (Span::NONE, fact)).chain(context));
         reason
     }
 
@@ -171,6 +171,8 @@ fn describe(block: Block) -> impl Iterator<Item = Diagnostic> {
     }
     reasons.truncate(MOST_PER_ACTION);
     for reason in &mut reasons {
+        // The action's name says where this is.
+        reason.notes.truncate(reason.notes.iter().take_while(|(span, _)| *span == Span::NONE).count());
         reason.message = format!("{first} is blocked: {}", reason.message);
     }
     if let Some(reason) = reasons.last_mut().filter(|_| !instances.is_empty()) {

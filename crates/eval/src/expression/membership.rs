@@ -6,7 +6,7 @@ use throng_model::{Binder, Expr, Kind, Op, Set, Value};
 
 use super::binders::{domain_of, with_key};
 use super::{Env, Evaluator};
-use crate::error::{Cause, Result};
+use crate::error::Result;
 use crate::values::{self, Access, apply, contains, equal, members, select, settle};
 
 /// Says whether a value is in a set.
@@ -21,9 +21,8 @@ impl Evaluator<'_> {
     pub(super) fn test_against(&self, op: Op, left: &Expr, set: &Expr, env: &Env) -> Result<Value> {
         let symbols = &self.model().symbols;
         let value = match self.value(left, env) {
-            Err(fault) if op == Op::Intersection && fault.cause == Cause::Unbounded => {
-                let other = members(&self.value(set, env)?).map_err(|_| fault)?;
-                return self.with_test(left, env, &mut |test| select(&other, test).map(Value::Set));
+            Err(fault) if op == Op::Intersection => {
+                return fault.retry(|| self.keep(op, &self.value(set, env)?, left, env).map(Some));
             }
             value => value?,
         };
@@ -33,17 +32,21 @@ impl Evaluator<'_> {
         if let Some(set) = self.handy(set, env)? {
             return apply(op, &[value, set], symbols);
         }
-        if op == Op::SubsetEq {
-            return self.with_test(set, env, &mut |test| values::is_subset_of(value.any_set()?, test).map(Value::Bool));
+        if !matches!(value, Value::Lazy(_)) {
+            return self.keep(op, &value, set, env);
         }
-        if let Value::Lazy(_) = value {
-            match self.value(set, env) {
-                Err(fault) if fault.cause == Cause::Unbounded => {}
-                set => return apply(op, &[value, set?], symbols),
-            }
+        match self.attempt_value(set, env)? {
+            Some(set) => apply(op, &[value, set], symbols),
+            None => self.keep(op, &value, set, env),
         }
-        let (candidates, wanted) = (members(&value)?, op == Op::Intersection);
-        self.with_test(set, env, &mut |test| select(&candidates, |member| Ok(test(member)? == wanted)).map(Value::Set))
+    }
+
+    /// Tests each of the `candidates` for `\subseteq`, `\cap` or `\`.
+    fn keep(&self, op: Op, candidates: &Value, set: &Expr, env: &Env) -> Result<Value> {
+        self.with_test(set, env, &mut |test| match op {
+            Op::SubsetEq => values::is_subset_of(candidates.any_set()?, test).map(Value::Bool),
+            _ => select(&members(candidates)?, |member| Ok(test(member)? == (op == Op::Intersection))).map(Value::Set),
+        })
     }
 
     pub(super) fn is_member(&self, value: &Value, set: &Expr, env: &Env) -> Result<bool> {
@@ -161,10 +164,9 @@ impl Evaluator<'_> {
         let known = OnceCell::new();
         then(&|value| match self.once(&known, set, env) {
             Ok(set) => contains(set, value),
-            Err(fault) if fault.cause == Cause::Unbounded => {
-                self.enter_application(set, env, &mut |part, env| self.is_member(value, part, env))?.ok_or(fault)
+            Err(fault) => {
+                fault.retry(|| self.enter_application(set, env, &mut |part, env| self.is_member(value, part, env)))
             }
-            Err(fault) => Err(fault),
         })
     }
 

@@ -12,6 +12,7 @@ mod explain;
 mod membership;
 mod names;
 mod points;
+mod ranges;
 mod run;
 mod states;
 mod steps;

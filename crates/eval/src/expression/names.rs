@@ -162,6 +162,11 @@ impl<'a> Evaluator<'a> {
         Ok(self.with_thunk(expr, env, |thunk| self.handy_thunk(thunk))?.flatten())
     }
 
+    /// The value of `expr`, if it is cheap to find.
+    pub(super) fn attempt_value(&self, expr: &Expr, env: &Env) -> Result<Option<Value>> {
+        self.attempt(PATIENCE, || self.value(expr, env))
+    }
+
     fn handy_thunk(&self, thunk: Thunk) -> Result<Option<Value>> {
         let known = self.recall(&thunk.cache.whole);
         if known.is_some() || thunk.cache.unwieldy.get() || matches!(thunk.expr.kind, Kind::RecursiveFunction(..)) {

@@ -6,7 +6,7 @@ use super::binders::{domain_of, split_key, with_key};
 use super::cache::Cache;
 use super::env::Thunk;
 use super::{Env, Evaluator};
-use crate::error::{Brief, Cause, Fault, Result};
+use crate::error::{Brief, Fault, Result};
 use crate::values::{Access, contains, function_on, index, outside_domain};
 
 type Then<'t, T> = &'t mut dyn FnMut(&Expr, &Env) -> Result<T>;
@@ -19,8 +19,10 @@ impl Evaluator<'_> {
             Kind::Variable(_) | Kind::Literal(_) => index(&self.value(function, env)?, key).cloned(),
             Kind::Prime(inner) => self.in_next(|next| next.deeper(|| next.point(inner, env, key))),
             Kind::Op(..) | Kind::Native(..) | Kind::Except(..) => match self.value(function, env) {
-                Err(fault) if fault.cause == Cause::Unbounded => self.unbounded_point(function, env, key)?.ok_or(fault),
-                whole => index(&whole?, key).cloned(),
+                Ok(whole) => index(&whole, key).cloned(),
+                Err(fault) => {
+                    fault.retry(|| self.with_part_of(function, env, key, &mut |part, env| self.settled(part, env)))
+                }
             },
             _ => match self.handy(function, env)? {
                 Some(whole) => index(&whole, key).cloned(),
@@ -54,15 +56,14 @@ impl Evaluator<'_> {
         match self.remember(&cache.parts().domain, || self.keys(bounds, env)) {
             Ok(domain) if contains(&domain, key)? => Ok(()),
             Ok(domain) => Err(outside_domain(key, format_args!("this function, {}", Brief(&domain)))),
-            Err(fault) if fault.cause == Cause::Unbounded => {
+            Err(fault) => fault.retry(|| {
                 for (bound, part) in bounds.iter().zip(split_key(bounds, key)?) {
                     if !self.is_member(part, domain_of(bound)?, env)? {
                         return Err(outside_domain(key, "this function"));
                     }
                 }
-                Ok(())
-            }
-            Err(fault) => Err(fault),
+                Ok(Some(()))
+            }),
         }
     }
 
@@ -89,33 +90,23 @@ impl Evaluator<'_> {
         if let Some(domain) = self.descend(function, env, |inner, env| self.deeper(|| self.domain(inner, env)))? {
             return Ok(domain);
         }
-        match (self.value(function, env), &function.kind) {
-            (Err(fault), Kind::Except(base, _)) if fault.cause == Cause::Unbounded => self.domain(base, env),
-            (Err(fault), _) if fault.cause == Cause::Unbounded => {
-                self.enter_application(function, env, &mut |part, env| self.domain(part, env))?.ok_or(fault)
-            }
-            (whole, _) => of(whole?),
-        }
+        self.value(function, env).and_then(of).or_else(|fault| {
+            fault.retry(|| match &function.kind {
+                Kind::Except(base, _) => self.domain(base, env).map(Some),
+                _ => self.enter_application(function, env, &mut |part, env| self.domain(part, env)),
+            })
+        })
     }
 
-    /// A point of a function that is made from one that cannot be built.
-    #[cold]
-    fn unbounded_point(&self, function: &Expr, env: &Env, key: &Value) -> Result<Option<Value>> {
-        let Kind::Except(base, updates) = &function.kind else {
-            return self.enter_application(function, env, &mut |part, env| self.point(part, env, key));
-        };
-        let apply = |old: Value, update: &Update| match &self.path(update, env)?[..] {
-            [first, deeper @ ..] if first == key => self.update(&old, deeper, update, env),
-            _ => Ok::<_, Fault>(old),
-        };
-        updates.iter().try_fold(self.deeper(|| self.point(base, env, key))?, apply).map(Some)
-    }
-
-    /// If `expr` applies a function, record or tuple that is written out, runs `then` on the part that it selects.
+    /// If `expr` applies a function, record or tuple, runs `then` on the expression of the part that it selects.
     pub(super) fn enter_application<T>(&self, expr: &Expr, env: &Env, then: Then<T>) -> Result<Option<T>> {
         let Kind::Op(Op::Apply, operands) = &expr.kind else { return Ok(None) };
+        self.with_part_of(&operands[0], env, &self.settled(&operands[1], env)?, then)
+    }
+
+    fn with_part_of<T>(&self, whole: &Expr, env: &Env, key: &Value, then: Then<T>) -> Result<Option<T>> {
         let mut result = None;
-        self.enter_part(&operands[0], env, &self.settled(&operands[1], env)?, &mut |part, env| {
+        self.enter_part(whole, env, key, &mut |part, env| {
             result = Some(then(part, env)?);
             Ok(())
         })?;
@@ -123,25 +114,48 @@ impl Evaluator<'_> {
     }
 
     fn enter_part(&self, whole: &Expr, env: &Env, key: &Value, then: Then<()>) -> Result<()> {
-        self.deeper(|| {
-            if let Some((bounds, _)) = constructor(whole) {
-                let function = Thunk { expr: whole, env, cache: &Cache::default() };
-                self.check_key(bounds, function, key)?;
-                return enter_point(function, key, then);
+        let mut enter = |function: Thunk| match constructor(function.expr) {
+            Some((bounds, _)) => self.check_key(bounds, function, key).and_then(|()| enter_point(function, key, then)),
+            None => self.deeper(|| self.enter_part(function.expr, function.env, key, then)),
+        };
+        if constructor(whole).is_some() {
+            return enter(Thunk { expr: whole, env, cache: &Cache::default() });
+        }
+        if self.with_thunk(whole, env, enter)?.is_some() {
+            return Ok(());
+        }
+        let mut go_on = |inner: &Expr, env: &Env| self.deeper(|| self.enter_part(inner, env, key, then));
+        let part = match (&whole.kind, key) {
+            (Kind::Op(Op::Record, fields), _) => {
+                fields.chunks_exact(2).find(|field| field[0].as_literal() == Some(key)).map(|field| &field[1])
             }
-            let mut go_on = |inner: &Expr, env: &Env| self.enter_part(inner, env, key, then);
-            let part = match (&whole.kind, key) {
-                (Kind::Op(Op::Record, fields), _) => {
-                    fields.chunks_exact(2).find(|field| field[0].as_literal() == Some(key)).map(|field| &field[1])
-                }
-                (Kind::Op(Op::Tuple, items), Value::Int(place @ 1..)) => items.get(*place as usize - 1),
-                (Kind::Op(Op::Apply, outer), _) => {
-                    return self.enter_part(&outer[0], env, &self.settled(&outer[1], env)?, &mut go_on);
-                }
-                _ => return self.descend(whole, env, go_on).map(drop),
-            };
-            part.map_or(Ok(()), |part| then(part, env))
-        })
+            (Kind::Op(Op::Tuple, items), Value::Int(place @ 1..)) => items.get(*place as usize - 1),
+            (Kind::Op(Op::Apply, _), _) => return self.enter_application(whole, env, &mut go_on).map(drop),
+            (Kind::Except(base, updates), _) => {
+                return self.deeper(|| self.enter_update(base, updates, env, key, then));
+            }
+            _ if self.descend(whole, env, go_on)?.is_some() => return Ok(()),
+            _ => None,
+        };
+        match part {
+            Some(part) => then(part, env),
+            None => then(&Expr::literal(index(&self.value(whole, env)?, key)?.clone(), whole.span), env),
+        }
+    }
+
+    /// `[f EXCEPT ![key][j] = e][key]` is `[f[key] EXCEPT ![j] = e]`.
+    fn enter_update(&self, base: &Expr, updates: &[Update], env: &Env, key: &Value, then: Then<()>) -> Result<()> {
+        let [earlier @ .., last] = updates else { return self.enter_part(base, env, key, then) };
+        let (before, span) = (Expr::new(Kind::Except(base.clone(), earlier.to_vec()), base.span), base.span);
+        if self.settled(&last.path[0], env)? != *key || !contains(&self.domain(base, env)?, key)? {
+            return self.enter_part(&before, env, key, then);
+        }
+        let old = before.binary(Op::Apply, Expr::literal(key.clone(), span));
+        let new = match &last.path[1..] {
+            [] => Kind::Let(vec![(last.old, old)], last.value.clone()),
+            deeper => Kind::Except(old, vec![Update { path: deeper.to_vec(), ..last.clone() }]),
+        };
+        then(&Expr::new(new, span), env)
     }
 }
 

@@ -9,6 +9,7 @@ use throng_model::{Expr, Model, Value, VariableId};
 
 use super::Env;
 use super::cache::{Cache, Reads};
+use super::ranges::Range;
 use super::states::{Stamp, View};
 use crate::error::{Cause, Fault, Result};
 use crate::{At, Instance};
@@ -32,6 +33,9 @@ pub struct Run<'a> {
     pub(super) reads: Cell<Reads>,
     /// During an attempt that may be given up, the largest lazy set worth going through.
     pub(super) patience: Cell<Option<u64>>,
+    /// How many attempts have failed.
+    pub(super) failures: Cell<u64>,
+    pub(super) ranges: RefCell<HashMap<usize, Range>>,
     /// The caches of definitions without parameters, by the address of their bodies.
     pub(super) definitions: RefCell<HashMap<usize, Rc<Cache>>>,
 }
@@ -56,6 +60,8 @@ impl<'a> Run<'a> {
             clock: Cell::new(0),
             reads: Cell::default(),
             patience: Cell::new(None),
+            failures: Cell::new(0),
+            ranges: RefCell::default(),
             definitions: RefCell::default(),
         }
     }
@@ -139,5 +145,6 @@ fn checked<T>(depth: u32, job: impl FnOnce() -> Result<T>) -> Result<T> {
         let text = format!("evaluation is nested more than {MAX_DEPTH} levels deep");
         return Err(Fault::because(Cause::GivenUp, text).help("does this recursion reach its base case?"));
     }
-    with_stack(job)
+    // A deep recursion can build deep values, and comparing or dropping those takes stack too. It is only reserved.
+    if depth < 1024 { with_stack(job) } else { stacker::maybe_grow(64 << 20, 256 << 20, job) }
 }

@@ -31,6 +31,7 @@ impl<'a> View<'a> {
         }
     }
 
+    /// The state, if every variable has a value.
     pub fn whole(self) -> Option<&'a [Value]> {
         if let View::Whole(values, _) = self { Some(values) } else { None }
     }

@@ -103,10 +103,10 @@ impl Evaluator<'_> {
         result
     }
 
-    /// Runs `then` from each state that a step of `first` leads to.
+    /// Runs `then` from each state that a step of `first` leads to. Variables that `then` does not read need no value.
     fn after(&self, first: &Expr, env: &Env, then: &dyn Fn(&Evaluator) -> Result<Flow>) -> Result<Flow> {
         self.generate(first, env, None, &|generator| {
-            then(&Evaluator { current: View::Whole(&generator.state()?, self.run.stamp()), ..*self })
+            then(&Evaluator { current: View::Partial(generator.target), ..*self })
         })
     }
 

@@ -156,12 +156,12 @@ impl Evaluator<'_> {
         })
     }
 
-    pub(super) fn path(&self, update: &Update, env: &Env) -> Result<SmallVec<[Value; 2]>> {
+    fn path(&self, update: &Update, env: &Env) -> Result<SmallVec<[Value; 2]>> {
         update.path.iter().map(|key| self.settled(key, env)).collect()
     }
 
     /// `old` with the part at `path` replaced.
-    pub(super) fn update(&self, old: &Value, path: &[Value], update: &Update, env: &Env) -> Result<Value> {
+    fn update(&self, old: &Value, path: &[Value], update: &Update, env: &Env) -> Result<Value> {
         let [key, deeper @ ..] = path else { return self.settled(&update.value, &env.with(&update.old, old)) };
         let function = old.function()?;
         let Some(at) = function.position(key) else { return Ok(old.clone()) };

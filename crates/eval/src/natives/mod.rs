@@ -71,7 +71,7 @@ pub(crate) fn call(instance: &Instance, native: Native, operands: &mut [Operand]
         Fail => tlc::fail(call),
         Any => Ok(lazy(LazySet::Anything)),
         Assert => tlc::assert(call),
-        AssertError => Ok(Value::Bool(call.apply(1, &[]).is_err())),
+        AssertError => Ok(Value::Bool(call.operand(1).is_err() && call.apply(1, &[]).is_err())),
         JavaTime => Ok(tlc::time()),
         Permutations => tlc::permutations(call),
         Print | PrintT => tlc::print(call),

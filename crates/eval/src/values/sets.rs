@@ -132,7 +132,18 @@ fn all<T>(items: impl IntoIterator<Item = T>, test: impl Fn(T) -> Result<bool>) 
 }
 
 pub fn is_subset(a: &Value, b: &Value) -> Result<bool> {
-    b.any_set()?;
+    use LazySet::{Anything, Integers, Interval, Naturals, Reals, Sequences, Subsets};
+    if let (Value::Lazy(x), Value::Lazy(y)) = (a, b.any_set()?) {
+        match (&**x, &**y) {
+            _ if x == y => return Ok(true),
+            (Naturals | Integers, Integers | Reals) | (_, Anything) => return Ok(true),
+            (Subsets(x), Subsets(y)) | (Sequences(x), Sequences(y)) => return is_subset(x, y),
+            (&Interval(low, high), Interval(..) | Naturals | Integers) if low <= high => {
+                return all([low, high], |end| contains(b, &Value::Int(end)));
+            }
+            _ => {}
+        }
+    }
     is_subset_of(a.any_set()?, &|member| contains(b, member))
 }
 

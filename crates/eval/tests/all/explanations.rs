@@ -50,7 +50,7 @@ fn a_deadlock_shows_what_blocks_each_action() {
     reasons.sort();
     let expected = [
         "`Pick` is blocked: `x' \\in 1..y` is false\n`1..y` is {}",
-        "`Take(1)` is blocked: `x = p` is false\n`x` is 0\nthe same conjunct blocks `Take(2)`, `Take(3)`, more",
+        "`Take(1)` is blocked: `x = p` is false\n`x` is 0\nwhere p = 1\nthe same conjunct blocks `Take(2)`, `Take(3)`, more",
     ];
     assert_eq!(reasons, expected);
 }

@@ -89,6 +89,7 @@ fn infinite_and_huge_sets_answer_only_what_is_certain() {
         r"
         <<Cardinality(SUBSET (1..40)), IsFiniteSet(Nat \ {1}), IsFiniteSet([1..99 -> 1..99])>> --> <<1099511627776, FALSE, TRUE>>
         <<Nat = Nat, Nat = Int, Nat = {}, Seq(1..2) = Seq({1, 2})>> --> <<TRUE, FALSE, FALSE, TRUE>>
+        <<SUBSET (1..60) \subseteq SUBSET Nat, SUBSET (1..60) \subseteq SUBSET (1..59), Nat \subseteq Int>> --> <<TRUE, FALSE, TRUE>>
         Nat \cup {1} = Nat --> error: cannot compare
         Cardinality({Nat \cup {1}, Nat}) --> error: cannot compare
         IsFiniteSet(Nat \cap (Int \ Nat)) --> error: cannot tell
@@ -115,6 +116,31 @@ fn functions_are_applied_point_by_point() {
         LET f[n \in 1..3] == IF n - 1 \in DOMAIN f THEN 2 * f[n - 1] ELSE 1 IN f --> <<1, 2, 4>>
         LET f[n \in 0..60] == IF n < 2 THEN 1 ELSE Twice([k \in Int |-> k], f[n - 1] + f[n - 2]) IN f[60] --> 2504730781961
         LET c[n, k \in 0..60] == IF k \in {0, n} THEN 1 ELSE c[n - 1, k] + c[n - 1, k - 1] IN c[60, 30] --> 118264581564861424",
+    );
+}
+
+#[test]
+fn functions_of_functions_are_lazy_at_each_level() {
+    table(
+        r"Sum == [a \in Nat |-> [b \in Nat |-> a + b]]
+            rows[i \in 0..3] == [j \in 0..2 |-> IF j > 0 THEN rows[i][j - 1] + 1 ELSE IF i = 0 THEN 0 ELSE rows[i - 1][2]]",
+        r"
+        <<rows[3][2], rows[1]>> --> <<8, (0 :> 2 @@ 1 :> 3 @@ 2 :> 4)>>
+        <<[Sum EXCEPT ![1] = 9][1], [Sum EXCEPT ![1][2] = @ * 2][1][2], [Sum EXCEPT ![1][2] = 0][1][3]>> --> <<9, 6, 4>>
+        [<<5>> EXCEPT ![1] = [n \in Int |-> @ + n], ![1][0] = 0][1][2] --> 7
+        [Sum EXCEPT ![-1] = 0][-1] --> error: not in the domain
+        LET f[n \in Nat] == f[n] + 1 IN f[0] --> error: at 0 depends on itself",
+    );
+}
+
+#[test]
+fn a_fault_deep_in_a_recursion_comes_up_without_endless_retries() {
+    table(
+        r"RECURSIVE Pair(_, _)  Pair(n, last) == IF n = 0 THEN <<last>> ELSE LET p == Pair(n - 1, last) IN <<p[1]>>
+            nested[n \in Nat] == IF n = 0 THEN <<\E m \in Nat : m > 0>> ELSE <<nested[n - 1][1]>>",
+        r"
+        Pair(60, 1 \div 0) --> error: division by zero
+        nested[60] --> error: infinite set",
     );
 }
 
@@ -148,12 +174,25 @@ fn arguments_are_evaluated_only_if_used_and_only_once() {
 fn deep_recursion_gives_an_answer_or_an_error() {
     table(
         r"RECURSIVE Sum(_), Loop(_), Sets(_)  Sum(n) == IF n = 0 THEN 0 ELSE n + Sum(n - 1)
+            RECURSIVE Nest(_, _)  Nest(v, n) == IF n = 0 THEN <<v>> # v ELSE Len(v) < 2 /\ Nest(<<v>>, n - 1)
             Loop(n) == Loop(n)  Sets(n) == {n} \cup Sets(n + 1)",
         r"
         Sum(50000) --> 1250025000
+        Nest(<<>>, 50000) --> TRUE
         Loop(1) --> error: levels deep
         0 \in Sets(1) --> error: levels deep
         LET f[n \in Nat] == f[n + 1] IN f[0] --> error: levels deep",
+    );
+}
+
+#[test]
+fn only_a_range_that_never_changes_is_kept() {
+    table(
+        r"Upto(n) == {m : m \in 1..n}",
+        r"
+        Cardinality({Cardinality({a : a \in Upto(n)}) : n \in 1..40}) --> 40
+        Cardinality(UNION {{a : a \in {RandomElement(1..2)}} : n \in 1..400} \cup {a : a \in Upto(1)}) --> 2
+        {Cardinality({a : a \in Upto(3)}) : n \in 1..40} --> {3}",
     );
 }
 

@@ -69,6 +69,7 @@ fn composed_actions_pass_through_a_hidden_state() {
         r"Up == x' \in {x + 1, x + 2} /\ y' = x",
         r"
         Up \cdot Up --> 2,1 3,1 3,2 4,2
+        UNCHANGED y /\ ((x' = 1) \cdot (x' = x + 1)) --> 2,0
         (Up \cdot Up) /\ x' = x + 4 --> 4,2
         x' \in 3..4 /\ y' = 1 /\ (Up \cdot Up) --> 3,1",
     );

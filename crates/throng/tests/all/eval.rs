@@ -8,7 +8,7 @@ use crate::sandbox::{Sandbox, finish};
 fn an_expression_prints_its_value() {
     let finished = Sandbox::new().run("eval -1..1");
     assert_eq!((finished.status, finished.out.as_str()), (0, "{-1, 0, 1}\n"));
-    assert_eq!(Sandbox::new().json("eval --json 2^40")["value"], "1099511627776");
+    assert_eq!(Sandbox::new().json("eval 2^40")["value"], "1099511627776");
 }
 
 #[test]

@@ -134,6 +134,9 @@ impl Entry {
         let status = status(outcome.verdict);
         if options.json {
             let mut json = Report { model: self.model, notation: Arc::new(throng_tla::Tla), outcome }.json();
+            json.as_object_mut()
+                .into_iter()
+                .for_each(|fields| fields.retain(|key, _| key != "summary" && key != "properties"));
             json["value"] = value.into();
             terminal::out(&json_text(&json));
         } else {
