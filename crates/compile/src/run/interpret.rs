@@ -1,15 +1,13 @@
 //! Interprets register code, which is quicker than compiling it for as long as a function is cold.
 
-use smallvec::{SmallVec, smallvec};
-
 use super::Run;
 use crate::Steps;
 use crate::code::{Draft, FunctionId, Instruction, Operand, Test};
 use crate::values::{Handle, Items};
 
-struct Registers(SmallVec<[u64; 32]>);
+struct Registers<'a>(&'a mut [u64]);
 
-impl Registers {
+impl Registers<'_> {
     #[inline]
     fn get(&self, operand: Operand) -> Option<Handle> {
         match operand {
@@ -19,8 +17,8 @@ impl Registers {
     }
 
     #[inline]
-    fn all(&self, operands: &[Operand]) -> Option<Items> {
-        let mut values = Items::new();
+    fn all<'v>(&self, operands: &[Operand], values: &'v mut Items) -> Option<&'v [Handle]> {
+        values.clear();
         for &operand in operands {
             values.push(self.get(operand)?);
         }
@@ -34,10 +32,17 @@ impl Registers {
 
 impl Run<'_> {
     pub(super) fn interpret(&mut self, id: FunctionId, arguments: &[Handle]) -> Option<Handle> {
+        match self.program.functions[id as usize].registers {
+            ..=16 => self.interpret_in(Registers(&mut [0; 16]), id, arguments),
+            17..=64 => self.interpret_in(Registers(&mut [0; 64]), id, arguments),
+            many => self.interpret_in(Registers(&mut vec![0; many]), id, arguments),
+        }
+    }
+
+    fn interpret_in(&mut self, mut registers: Registers, id: FunctionId, arguments: &[Handle]) -> Option<Handle> {
         let (function, layout) = (&self.program.functions[id as usize], &self.program.layout);
-        let mut registers = Registers(smallvec![0; function.registers]);
         registers.0.iter_mut().zip(arguments).for_each(|(register, argument)| *register = argument.bits().into());
-        let (mut at, mut heat) = (0, 0);
+        let (mut at, mut heat, passed) = (0, 0, &mut Items::new());
         loop {
             let instruction = &function.code[at];
             (at, heat) = (at + 1, heat + 1);
@@ -51,14 +56,14 @@ impl Run<'_> {
                     (to, entry(operations, registers.get(a)?, registers.get(b)?)?)
                 }
                 Instruction::Apply { to, primitive, ref operands } => {
-                    (to, operations.apply(primitive, &registers.all(operands)?)?)
+                    (to, operations.apply(primitive, registers.all(operands, passed)?)?)
                 }
                 Instruction::Library { to, ref call, ref arguments } => {
-                    (to, self.library(call, &registers.all(arguments)?)?)
+                    (to, self.library(call, registers.all(arguments, passed)?)?)
                 }
                 Instruction::Call { to, function, ref arguments } => {
                     heat += 4;
-                    (to, self.call(function, &registers.all(arguments)?, false)?)
+                    (to, self.call(function, registers.all(arguments, passed)?, false)?)
                 }
                 Instruction::Encode { to, slot, shift, value } => {
                     (to, self.encode(slot, shift, registers.get(value)?)?)
@@ -99,7 +104,7 @@ impl Run<'_> {
                 }
                 Instruction::Place(_) => continue,
                 _ => {
-                    self.perform(instruction, &mut registers)?;
+                    self.perform(instruction, &mut registers, passed)?;
                     heat += 2;
                     continue;
                 }
@@ -124,7 +129,7 @@ impl Run<'_> {
 
     /// The instructions that neither jump nor give a handle.
     #[inline]
-    fn perform(&mut self, instruction: &Instruction, registers: &mut Registers) -> Option<()> {
+    fn perform(&mut self, instruction: &Instruction, registers: &mut Registers, passed: &mut Items) -> Option<()> {
         let word = |register: u32| registers.0[register as usize];
         match *instruction {
             Instruction::Open { mark } => registers.0[mark as usize] = self.scratch.pushed.len() as u64,
@@ -145,7 +150,7 @@ impl Run<'_> {
             }
             Instruction::CallSteps { function, ref arguments, ref draft } => {
                 registers.leave(draft, self.draft());
-                self.call_steps(function, &registers.all(arguments)?, false)?;
+                self.call_steps(function, registers.all(arguments, passed)?, false)?;
             }
             _ => return None,
         }

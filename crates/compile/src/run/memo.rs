@@ -1,6 +1,7 @@
 //! One worker's table of a function's results. It is direct-mapped, and its size follows how well it does.
 
 use crate::code::Key;
+use crate::values::Handle;
 
 pub const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
 pub const ROTATION: u32 = 26;
@@ -15,23 +16,36 @@ const SLEEP: u32 = 1 << 20;
 /// Where the memos without a table point: two entries that match nothing.
 static NO_ENTRIES: [u64; 2 * (Key::LONGEST + 1)] = [0; 2 * (Key::LONGEST + 1)];
 
-pub struct KeyWords {
-    words: [u64; Key::LONGEST],
-    length: usize,
-    hash: u64,
+/// The words of one call's key, read from where they lie.
+#[derive(Clone, Copy)]
+pub struct KeyWords<'a> {
+    pub key: &'a Key,
+    pub states: &'a [u64],
+    pub arguments: &'a [Handle],
 }
 
-impl KeyWords {
-    #[inline]
-    pub fn new(words: impl Iterator<Item = u64>) -> KeyWords {
-        let mut key = KeyWords { words: [0; Key::LONGEST], length: 0, hash: 0 };
-        words.for_each(|word| {
-            key.words[key.length] = word;
-            key.length += 1;
-            key.hash = (key.hash.rotate_left(ROTATION) ^ word).wrapping_mul(MULTIPLIER);
-        });
-        key
+impl KeyWords<'_> {
+    #[inline(always)]
+    fn each(self, mut visit: impl FnMut(usize, u64)) {
+        for (at, &(word, mask)) in self.key.masks.iter().enumerate() {
+            visit(at, self.states[word] & mask);
+        }
+        for (pair, at) in self.arguments.chunks(2).zip(self.key.masks.len()..) {
+            visit(at, u64::from(pair[pair.len() - 1].bits()) << 32 | u64::from(pair[0].bits()));
+        }
     }
+
+    #[inline(always)]
+    fn hash(self) -> u64 {
+        let mut hash = 0;
+        self.each(|_, word| hash = mixed(hash, word));
+        hash
+    }
+}
+
+#[inline(always)]
+fn mixed(hash: u64, word: u64) -> u64 {
+    (hash.rotate_left(ROTATION) ^ word).wrapping_mul(MULTIPLIER)
 }
 
 /// An entry is a key, then a result that is never zero. Native code uses the first three fields.
@@ -68,29 +82,29 @@ impl Memo {
         self.entries.fill(0);
     }
 
-    #[inline]
-    pub fn get(&mut self, key: &KeyWords) -> Option<u64> {
-        self.probes += 1;
-        let entry = self.entries.get((key.hash >> self.shift) as usize * (key.length + 1)..)?;
-        let result = *entry.get(key.length)?;
-        (result != 0 && entry.iter().zip(&key.words[..key.length]).all(|(a, b)| a == b)).then_some(result)
+    #[inline(always)]
+    fn entry(&mut self, hash: u64, length: usize) -> Option<&mut [u64]> {
+        let start = (hash >> self.shift) as usize * (length + 1);
+        self.entries.get_mut(start..start + length + 1)
     }
 
     #[inline]
-    pub fn put(&mut self, key: &KeyWords, result: u64, saving: u32) {
+    pub fn get(&mut self, words: KeyWords) -> Option<u64> {
+        self.probes += 1;
+        let (entry, mut difference) = (self.entry(words.hash(), words.key.length)?, 0);
+        words.each(|at, word| difference |= entry[at] ^ word);
+        Some(entry[words.key.length]).filter(|&result| difference == 0 && result != 0)
+    }
+
+    #[inline]
+    pub fn put(&mut self, words: KeyWords, result: u64) {
         self.misses += 1;
         if self.entries.is_empty() || self.misses >> (64 - self.shift) != 0 {
-            self.review(key.length, saving);
+            self.review(words.key.length, words.key.saving);
         }
-        self.write(key, result);
-    }
-
-    #[inline]
-    fn write(&mut self, key: &KeyWords, result: u64) {
-        let start = (key.hash >> self.shift) as usize * (key.length + 1);
-        if let Some(entry) = self.entries.get_mut(start..=start + key.length) {
-            super::copy(entry, &key.words[..key.length]);
-            entry[key.length] = result;
+        if let Some(entry) = self.entry(words.hash(), words.key.length) {
+            words.each(|at, word| entry[at] = word);
+            entry[words.key.length] = result;
         }
     }
 
@@ -113,7 +127,8 @@ impl Memo {
         let old = std::mem::replace(&mut self.entries, vec![0; capacity * (length + 1)]);
         (self.address, self.shift) = (self.entries.as_ptr().expose_provenance(), u64::from(64 - capacity.ilog2()));
         for entry in old.chunks_exact(length + 1).filter(|entry| entry[length] != 0) {
-            self.write(&KeyWords::new(entry[..length].iter().copied()), entry[length]);
+            let hash = entry[..length].iter().fold(0, |hash, &word| mixed(hash, word));
+            self.entry(hash, length).into_iter().for_each(|place| super::copy(place, entry));
         }
     }
 }

@@ -85,6 +85,16 @@ impl Scratch {
             outgrown: false,
         }
     }
+
+    #[inline]
+    fn recall(&mut self, id: FunctionId, key: &Key, arguments: &[Handle]) -> Option<u64> {
+        self.memos[id as usize].get(KeyWords { key, states: &self.words, arguments })
+    }
+
+    #[inline]
+    fn remember(&mut self, id: FunctionId, key: &Key, arguments: &[Handle], result: u64) {
+        self.memos[id as usize].put(KeyWords { key, states: &self.words, arguments }, result);
+    }
 }
 
 pub type Sink<'a> = &'a mut dyn FnMut(&Steps) -> ControlFlow<()>;
@@ -145,25 +155,18 @@ impl<'a> Run<'a> {
         }
     }
 
-    fn key_words(&self, key: &Key, arguments: &[Handle]) -> KeyWords {
-        let state = key.masks.iter().map(|&(word, mask)| self.scratch.words[word] & mask);
-        let pairs =
-            arguments.chunks(2).map(|pair| u64::from(pair[pair.len() - 1].bits()) << 32 | u64::from(pair[0].bits()));
-        KeyWords::new(state.chain(pairs))
-    }
-
     /// Native code has already looked the result up if `missed`.
+    #[inline]
     fn call(&mut self, id: FunctionId, arguments: &[Handle], missed: bool) -> Option<Handle> {
         let function = &self.program.functions[id as usize];
         let Some(key) = function.key.as_ref().filter(|_| self.scratch.memos[id as usize].is_awake()) else {
             return self.compute(function, id, arguments);
         };
-        let words = self.key_words(key, arguments);
-        if !missed && let Some(known) = self.scratch.memos[id as usize].get(&words) {
+        if !missed && let Some(known) = self.scratch.recall(id, key, arguments) {
             return Handle::from_bits(known as u32);
         }
         let result = self.compute(function, id, arguments)?;
-        self.scratch.memos[id as usize].put(&words, result.bits().into(), key.saving);
+        self.scratch.remember(id, key, arguments, result.bits().into());
         Some(result)
     }
 
@@ -184,8 +187,7 @@ impl<'a> Run<'a> {
         let Some(key) = function.key.as_ref().filter(|_| self.scratch.memos[id as usize].is_awake()) else {
             return self.enter(id, arguments);
         };
-        let words = self.key_words(key, arguments);
-        if !missed && let Some(known) = self.scratch.memos[id as usize].get(&words) {
+        if !missed && let Some(known) = self.scratch.recall(id, key, arguments) {
             self.replay(key, known);
             return Some(Handle::TRUE);
         }
@@ -202,13 +204,14 @@ impl<'a> Run<'a> {
             remembered.extend(record.iter().zip(&key.writes).map(|(word, mask)| word & mask).chain([record[width]]));
             record[width] = Steps::joined(earlier, record[width]);
         }
-        memos[id as usize].put(&words, list, key.saving);
+        self.scratch.remember(id, key, arguments, list);
         Some(Handle::TRUE)
     }
 
     /// Lays each remembered change over the draft.
     #[inline]
     fn replay(&mut self, key: &Key, list: u64) {
+        #[inline(always)]
         fn lay(width: usize, draft: &[u64], writes: &[u64], changes: &[u64], out: &mut [u64]) {
             let (draft, writes) = (&draft[..=width], &writes[..width]);
             for (record, change) in out.chunks_exact_mut(width + 1).zip(changes.chunks_exact(width + 1)) {
@@ -218,7 +221,15 @@ impl<'a> Run<'a> {
         }
         let (width, (start, count)) = (self.program.layout.width, memo::list_parts(list));
         let (draft, changes) = (&self.scratch.words[2 * width..], &self.scratch.remembered[start..]);
-        lay(width, draft, &key.writes, changes, self.out.extend(count));
+        let out = self.out.extend(count);
+        // A known width unrolls the inner loop.
+        match width {
+            1 => lay(1, draft, &key.writes, changes, out),
+            2 => lay(2, draft, &key.writes, changes, out),
+            3 => lay(3, draft, &key.writes, changes, out),
+            4 => lay(4, draft, &key.writes, changes, out),
+            _ => lay(width, draft, &key.writes, changes, out),
+        }
     }
 
     fn emit(&mut self) -> Option<Handle> {
