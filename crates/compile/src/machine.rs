@@ -11,6 +11,7 @@ use crate::code::{FunctionId, Role, lower};
 use crate::layout::{Evidence, Fit, Layout, Migration};
 use crate::plan::{Planner, indexed_levels};
 use crate::run::Program;
+use crate::sample;
 use crate::specialise::Specialiser;
 use crate::symmetry::Group;
 use crate::terms::{Local, Side, Term, Terms};
@@ -55,6 +56,7 @@ pub struct Shared {
     /// Each predicate, and whether it reads a next state.
     pub predicates: Vec<(Expr, bool)>,
     pub group: Option<Group>,
+    pub starts_slowly: bool,
     /// The states that did not fit the layout.
     pub misfits: Mutex<Vec<Vec<Handle>>>,
 }
@@ -111,24 +113,23 @@ impl Machine {
             |&root| terms.facts(root).locals.iter().any(|local| matches!(local, Local::Variable(_, Side::Next)));
         let predicates = predicates.into_iter().zip(roots[FIRST_PREDICATE as usize..].iter().map(reads_next)).collect();
         let group = if options.symmetry { Group::declared(&instance, &terms.operations)? } else { None };
-        let shared = Arc::new(Shared { universe, tier: options.tier, predicates, group, misfits: Mutex::default() });
 
-        let raw = Layout::raw(instance.model().variables.len());
-        let (indexed_levels, fit) =
-            (indexed_levels(&terms, &roots), if options.tight { Fit::Exact } else { Fit::Generous });
+        let variables = instance.model().variables.len();
+        let indexed_levels = indexed_levels(&terms, &roots);
+        let fit = if options.tight { Fit::Exact } else { Fit::Generous };
         // Redoing a step would repeat its effects, so such a model gets the layout that it cannot outgrow.
-        let layout = if options.tier == Tier::Reference
-            || roots[..=NEXT as usize].iter().any(|&root| terms.facts(root).has_effect)
-        {
-            raw
-        } else {
-            let mut states =
-                crate::sample::states(&program(&mut terms, &roots[..=NEXT as usize], raw, Tier::Interpreted));
-            states.truncate(if options.tight { 1 } else { usize::MAX });
-            let evidence =
-                Evidence { operations: &terms.operations, states: &states, indexed_levels: &indexed_levels, fit };
-            evidence.layout(instance.model().variables.len(), None)
-        };
+        let behaviour = &roots[..=NEXT as usize];
+        let (layout, starts_slowly) =
+            if options.tier == Tier::Reference || behaviour.iter().any(|&root| terms.facts(root).has_effect) {
+                (Layout::raw(variables), false)
+            } else {
+                let sample = sample::take(&program(&mut terms, behaviour, Layout::raw(variables), Tier::Interpreted));
+                let states = &sample.states[..sample.states.len().min(if options.tight { 1 } else { usize::MAX })];
+                let evidence = Evidence { operations: &terms.operations, states, indexed_levels: &indexed_levels, fit };
+                (evidence.layout(variables, None), sample.starts_slowly)
+            };
+        let misfits = Mutex::default();
+        let shared = Arc::new(Shared { universe, tier: options.tier, predicates, group, starts_slowly, misfits });
         let program = Arc::new(program(&mut terms, &roots, layout, options.tier));
         let mut machine = Machine {
             shared,

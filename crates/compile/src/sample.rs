@@ -13,8 +13,15 @@ const WALKS: usize = 8;
 const LONGEST_WALK: usize = 40;
 const KEPT_A_STEP: usize = 3;
 
-/// The variables' values in some reachable states. An error only ends a walk: the search will meet it, if it matters.
-pub fn states(program: &Program) -> Vec<Vec<Handle>> {
+pub struct Sample {
+    /// The variables' values in some reachable states.
+    pub states: Vec<Vec<Handle>>,
+    /// Whether the initial condition takes long to go through.
+    pub starts_slowly: bool,
+}
+
+/// An error only ends a walk: the search will meet it, if it matters.
+pub fn take(program: &Program) -> Sample {
     let (width, mut scratch) = (program.layout.width, Scratch::new(program));
     let (mut random, mut steps) = (fastrand::Rng::with_seed(0), Steps::new(width));
     let mut any = |steps: &Steps| steps.state(random.usize(..steps.len())).to_vec();
@@ -25,6 +32,7 @@ pub fn states(program: &Program) -> Vec<Vec<Handle>> {
     };
     scratch.allowance = EFFORT;
     Run::new(program, &mut scratch, &mut steps, Some(&mut first_batch)).steps(INITIAL, &vec![0; width]);
+    let starts_slowly = full_batch.is_some() || scratch.allowance == 0;
     let initial = full_batch.unwrap_or_else(|| steps.clone());
 
     let mut samples = Vec::new();
@@ -44,9 +52,6 @@ pub fn states(program: &Program) -> Vec<Vec<Handle>> {
             samples.extend(choices);
         }
     }
-    samples
-        .iter()
-        .filter_map(|state| program.layout.unpack(state, &scratch.operations))
-        .map(|values| values.to_vec())
-        .collect()
+    let states = samples.iter().filter_map(|state| program.layout.unpack(state, &scratch.operations));
+    Sample { states: states.map(|values| values.to_vec()).collect(), starts_slowly }
 }

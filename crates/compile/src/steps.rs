@@ -77,7 +77,7 @@ impl Steps {
         self.count += count;
         let end = self.count * (self.width + 1);
         if self.words.len() < end {
-            self.words.resize(end * 2, 0);
+            self.words.resize(end + 256, 0);
         }
         &mut self.words[start..end]
     }

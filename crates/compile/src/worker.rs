@@ -51,6 +51,9 @@ impl Worker {
 
     /// Hands over the initial states in batches, in a fixed order. After [`Stop::Outgrown`], start again.
     pub fn initial(&mut self, sink: &mut dyn FnMut(&Steps) -> ControlFlow<()>) -> Result<(), Stop> {
+        if self.shared.starts_slowly {
+            self.program.compile_now(INITIAL);
+        }
         let width = self.program.layout.width;
         let (mut batch, mut handed, mut stopped) = (Steps::new(width), 0, false);
         let mut counting = |batch: &Steps| {

@@ -2,6 +2,7 @@
 
 use hashbrown::HashMap;
 
+use super::inputs::Inputs;
 use super::outline::{Outliner, Role};
 use super::{Draft, Function, Instruction, Label, Operand, Register};
 use crate::terms::{Local, Term};
@@ -17,37 +18,23 @@ pub struct Body<'a, 'b> {
     pub whole: Option<Term>,
     registers: Register,
     names: Vec<(Local, Operand)>,
+    /// The cells that have been peeked at.
+    pub parts: Vec<(Term, Operand)>,
     /// The terms that every path to here has computed, and how many names were in scope then.
     available: HashMap<Term, (Operand, usize)>,
     undo: Vec<(Term, Option<(Operand, usize)>)>,
 }
 
 impl<'a, 'b> Body<'a, 'b> {
-    pub fn new(
-        outliner: &'b mut Outliner<'a>,
-        function: &'b mut Function,
-        role: Role,
-        entropy: u32,
-        whole: Option<Term>,
-    ) -> Self {
-        Body {
-            outliner,
-            function,
-            role,
-            entropy,
-            whole,
-            registers: 0,
-            names: Vec::new(),
-            available: HashMap::new(),
-            undo: Vec::new(),
-        }
+    pub fn new(outliner: &'b mut Outliner<'a>, function: &'b mut Function, role: Role, whole: Option<Term>) -> Self {
+        let (names, parts, available, undo) = Default::default();
+        Body { outliner, function, role, entropy: 0, whole, registers: 0, names, parts, available, undo }
     }
 
-    pub fn write(mut self, term: Term, parameters: &[Local]) {
-        for &parameter in parameters {
-            let register = self.register();
-            self.bind(parameter, Operand::Register(register));
-        }
+    pub fn write(mut self, term: Term, inputs: &Inputs, entropy: u32) {
+        self.names = inputs.names.iter().map(|&name| (name, Operand::Register(self.register()))).collect();
+        self.parts = inputs.parts.iter().map(|&part| (part, Operand::Register(self.register()))).collect();
+        self.entropy = entropy;
         let result = if self.role == Role::Value {
             self.value(term)
         } else {
@@ -89,7 +76,9 @@ impl<'a, 'b> Body<'a, 'b> {
     /// Writes code that may be skipped, so that nothing it computes or binds is relied on afterwards.
     pub fn apart(&mut self, write: impl FnOnce(&mut Self)) {
         let (registers, names, undo, entropy) = (self.registers, self.names.len(), self.undo.len(), self.entropy);
+        let parts = self.parts.len();
         crate::with_stack(|| write(self));
+        self.parts.truncate(parts);
         for (term, earlier) in self.undo.drain(undo..).rev() {
             match earlier {
                 Some(earlier) => self.available.insert(term, earlier),
@@ -103,7 +92,7 @@ impl<'a, 'b> Body<'a, 'b> {
     /// Only within `apart`, or at the end of a function.
     pub fn bind(&mut self, name: Local, value: Operand) {
         self.names.push((name, value));
-        self.entropy += self.outliner.name_entropy(name);
+        self.entropy += self.outliner.analysis.name_entropy(name);
     }
 
     pub fn named(&mut self, name: Local) -> Operand {

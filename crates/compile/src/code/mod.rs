@@ -1,6 +1,7 @@
 //! Register code: the one form that is interpreted at first and compiled to native code once it is hot.
 
 mod body;
+mod inputs;
 mod outline;
 mod steps;
 mod values;

@@ -24,9 +24,10 @@ impl Body<'_, '_> {
         let may_remember = begins || matches!(head, Head::Both | Head::Loop(..));
         if self.whole != Some(term)
             && !waits
-            && let Some(function) = self.outliner.function_for(term, self.role, may_remember.then_some(self.entropy))
+            && let Some((function, inputs)) =
+                self.outliner.function_for(term, self.role, may_remember.then_some(self.entropy))
         {
-            let arguments = self.free_names(term);
+            let arguments = self.arguments(&inputs);
             return self.emit(Instruction::CallSteps { function, arguments, draft });
         }
         let begins = begins && waits && self.whole != Some(term);
@@ -35,11 +36,9 @@ impl Body<'_, '_> {
             (Head::Stop, _) => {}
             (Head::Emit, _) => self.emit(Instruction::Emit(draft)),
             (Head::Both, _) => operands.iter().for_each(|&way| self.apart(|this| this.step(way, draft.clone(), true))),
-            (Head::If, &[condition, then, otherwise]) => self.branches(
-                |this, second| this.jump_if(condition, false, second),
-                |this| this.step(then, draft.clone(), begins),
-                |this| this.step(otherwise, draft.clone(), begins),
-            ),
+            (Head::If, &[condition, then, otherwise]) => {
+                self.depending_on(condition, [then, otherwise], |this, arm| this.step(arm, draft.clone(), begins));
+            }
             (Head::Loop(Loop::Steps, name), &[set, body]) => {
                 let members = self.members(set);
                 self.each(members, name, |this, _, _| this.step(body, draft, true));

@@ -3,6 +3,7 @@
 use throng_model::Op;
 
 use super::body::Body;
+use super::inputs::Inputs;
 use super::outline::Role;
 use super::{Collection, Instruction, Label, LibraryCall, Operand, Register, Test};
 use crate::terms::{Head, Local, Loop, SlotSet, Term};
@@ -30,9 +31,26 @@ impl Body<'_, '_> {
         if self.whole == Some(term) || is_call && self.outliner.terms.facts(term).cost < 80 {
             return None;
         }
-        let function = self.outliner.function_for(term, Role::Value, Some(self.entropy))?;
-        let arguments = self.free_names(term);
+        let (function, inputs) = self.outliner.function_for(term, Role::Value, Some(self.entropy))?;
+        let arguments = self.arguments(&inputs);
         Some(Operand::Register(self.compute(|to| Instruction::Call { to, function, arguments })))
+    }
+
+    pub fn arguments(&mut self, inputs: &Inputs) -> Box<[Operand]> {
+        let mut arguments: Vec<_> = inputs.names.iter().map(|&name| self.named(name)).collect();
+        for &part in &inputs.parts {
+            arguments.push(self.peeked(part).unwrap_or_else(|| {
+                let operands = self.values(self.outliner.terms.operands(part));
+                let cell = Operand::Register(self.primitive(Primitive::Peek, &operands));
+                self.parts.push((part, cell));
+                cell
+            }));
+        }
+        arguments.into()
+    }
+
+    fn peeked(&self, part: Term) -> Option<Operand> {
+        self.parts.iter().find(|known| known.0 == part).map(|known| known.1)
     }
 
     fn values(&mut self, terms: &[Term]) -> Box<[Operand]> {
@@ -43,13 +61,21 @@ impl Body<'_, '_> {
         let terms = self.outliner.terms;
         let operands = terms.operands(term);
         Operand::Register(match (terms.head(term), operands) {
+            _ if let Some(cell) = self.peeked(term) => self.primitive(Primitive::Present, &[cell]),
             (Head::Slot(side, slot), _) => self.compute(|to| Instruction::Read { to, side, slot }),
             (Head::And | Head::Or | Head::Unmoved | Head::Loop(Loop::Forall | Loop::Exists, _), _)
             | (Head::Primitive(Primitive::Op(Op::Not)), _) => {
-                self.either(|this, otherwise| this.test_written_out(term, false, otherwise), [Term::TRUE, Term::FALSE])
+                let to = self.register();
+                self.branches(
+                    |this, second| this.test_written_out(term, false, second),
+                    |this, truth| this.emit(Instruction::Move { to, from: Operand::Constant(Handle::bool(truth)) }),
+                );
+                to
             }
             (Head::If, &[condition, then, otherwise]) => {
-                self.either(|this, otherwise| this.jump_if(condition, false, otherwise), [then, otherwise])
+                let to = self.register();
+                self.depending_on(condition, [then, otherwise], |this, arm| this.move_into(to, arm));
+                to
             }
             (Head::Primitive(primitive), _) => {
                 let operands = self.values(operands);
@@ -117,28 +143,63 @@ impl Body<'_, '_> {
         self.emit(Instruction::Move { to, from });
     }
 
-    /// The first term's value, or the second's if `test` jumps to the label that it is given.
-    fn either(&mut self, test: impl FnOnce(&mut Self, Label), [then, otherwise]: [Term; 2]) -> Register {
-        let to = self.register();
-        self.branches(test, |this| this.move_into(to, then), |this| this.move_into(to, otherwise));
-        to
-    }
-
-    pub fn branches(
-        &mut self,
-        test: impl FnOnce(&mut Self, Label),
-        then: impl FnOnce(&mut Self),
-        otherwise: impl FnOnce(&mut Self),
-    ) {
+    /// Writes `arm` for truth, where `test` falls through, and for falsity, where it jumps to the label it is given.
+    fn branches(&mut self, test: impl FnOnce(&mut Self, Label), mut arm: impl FnMut(&mut Self, bool)) {
         let (second, end) = (self.label(), self.label());
         self.apart(|this| {
             test(this, second);
-            then(this);
+            arm(this, true);
             this.emit(Instruction::Jump(end));
         });
         self.place(second);
-        self.apart(otherwise);
+        self.apart(|this| arm(this, false));
         self.place(end);
+    }
+
+    /// Writes the arm that the condition picks, or both if the path here has not settled it.
+    pub fn depending_on(
+        &mut self,
+        condition: Term,
+        [then, otherwise]: [Term; 2],
+        mut arm: impl FnMut(&mut Self, Term),
+    ) {
+        if let Some(truth) = self.known_truth(condition) {
+            return self.apart(|this| arm(this, if truth { then } else { otherwise }));
+        }
+        self.branches(
+            |this, second| this.jump_if(condition, false, second),
+            |this, truth| {
+                this.assume(condition, truth);
+                arm(this, if truth { then } else { otherwise });
+            },
+        );
+    }
+
+    fn known_truth(&self, condition: Term) -> Option<bool> {
+        let terms = self.outliner.terms;
+        let known = |term| match self.recall(term) {
+            Some(Operand::Constant(value)) => Some(value),
+            _ => terms.as_constant(term),
+        };
+        match (known(condition), terms.head(condition), terms.operands(condition)) {
+            (Some(value), ..) => value.as_bool(),
+            (_, Head::Primitive(Primitive::Op(Op::Equal)), &[a, b]) => {
+                Some(terms.operations.compare(known(a)?, known(b)?)?.is_eq())
+            }
+            _ => None,
+        }
+    }
+
+    /// Notes what a test that has just been made reveals.
+    fn assume(&mut self, condition: Term, truth: bool) {
+        let terms = self.outliner.terms;
+        self.remember(condition, Operand::Constant(Handle::bool(truth)));
+        if let (Head::Primitive(Primitive::Op(Op::Equal)), &[a, b], true) =
+            (terms.head(condition), terms.operands(condition), truth)
+            && let Some(value) = terms.as_constant(b).filter(|value| !value.is_node())
+        {
+            self.remember(a, Operand::Constant(value));
+        }
     }
 
     fn update(&mut self, function: Term, key: Term, value: Term) -> Register {
@@ -198,7 +259,10 @@ impl Body<'_, '_> {
 
     /// Jumps to `target` if the term has this truth. What it computes on the way through stays available.
     pub fn jump_if(&mut self, term: Term, truth: bool, target: Label) {
-        let value = self.without_code(term).or_else(|| self.called(term).inspect(|&value| self.remember(term, value)));
+        let known = self.known_truth(term).map(|truth| Operand::Constant(Handle::bool(truth)));
+        let value = known
+            .or_else(|| self.without_code(term))
+            .or_else(|| self.called(term).inspect(|&value| self.remember(term, value)));
         match value {
             Some(value) => self.jump_on(value, truth, target),
             None => crate::with_stack(|| self.test_written_out(term, truth, target)),
@@ -231,11 +295,9 @@ impl Body<'_, '_> {
                 self.each(members, name, |this, _, _| this.jump_if(body, truth, target));
             }
             (Head::Primitive(Primitive::Op(Op::Not)), &[inner]) => self.jump_if(inner, !truth, target),
-            (Head::If, &[condition, then, otherwise]) => self.branches(
-                |this, second| this.jump_if(condition, false, second),
-                |this| this.jump_if(then, truth, target),
-                |this| this.jump_if(otherwise, truth, target),
-            ),
+            (Head::If, &[condition, then, otherwise]) => {
+                self.depending_on(condition, [then, otherwise], |this, arm| this.jump_if(arm, truth, target));
+            }
             (Head::After, [first @ .., last]) => {
                 self.values(first);
                 self.jump_if(*last, truth, target);

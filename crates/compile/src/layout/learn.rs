@@ -14,6 +14,8 @@ const MOST_SLOTS_IN_A_VARIABLE: usize = 512;
 const WIDEST_CODE: u32 = 14;
 /// A record inside a variable stays whole while it has no more values than this.
 const FEW_RECORDS: usize = 48;
+/// A variable that holds more collections than this in a short sample will outgrow any dictionary.
+const FEW_COLLECTIONS: usize = 16;
 
 /// How much room to leave for values that have not been seen.
 #[derive(Clone, Copy, PartialEq)]
@@ -141,6 +143,7 @@ impl Evidence<'_> {
             // One widening is as dear as several, so whatever is half full grows with it.
             Some(old) => old + u32::from(needed == old && may_grow),
             None => match (place.copies, may_grow) {
+                (1, true) if values.len() > FEW_COLLECTIONS && values.iter().any(|value| value.is_node()) => u32::BITS,
                 (1, true) => (needed + 6).max(10),
                 (..=8, true) => (needed + 4).max(6),
                 (..=8, false) | (_, true) => (needed + 2).max(4),

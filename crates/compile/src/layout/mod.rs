@@ -69,7 +69,7 @@ impl Slot {
     pub fn entropy(&self) -> u32 {
         self.dictionary
             .as_ref()
-            .map_or(140, |dictionary| (10.0 * (dictionary.len() as f32 + 0.5).log2().max(0.5)) as u32)
+            .map_or(160, |dictionary| (10.0 * (dictionary.len() as f32 + 0.5).log2().max(0.5)) as u32)
     }
 }
 

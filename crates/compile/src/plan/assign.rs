@@ -10,6 +10,7 @@ use crate::values::{Form, Handle, Primitive};
 
 /// Codes are joined as a small integer.
 const GROUP_BITS: u32 = 30;
+const MOST_NAMES: usize = 4;
 
 /// A head and its first operand, to be wrapped around the rest of the step.
 type Wrapper = (Head, Term);
@@ -26,7 +27,16 @@ impl Planner<'_> {
             wrappers.extend(faults.into_iter().map(|fault| (Head::After, fault)));
         }
         if is_read {
-            value = self.named(value, shape, start, frame.stage, &mut wrappers);
+            let mut names = Vec::new();
+            let named = self.named(value, shape, start, frame.stage, &mut names);
+            // Many names are no use as a key. Then the terms stand for themselves, if no later binder can capture them.
+            let facts = self.terms.facts(value);
+            let is_movable =
+                frame.stores && !facts.has_effect && !facts.locals.iter().any(|local| matches!(local, Local::Bound(_)));
+            if names.len() <= MOST_NAMES || !is_movable {
+                value = named;
+                wrappers.append(&mut names);
+            }
         }
         if frame.stores {
             self.store(value, shape, start, &mut wrappers);

@@ -144,10 +144,7 @@ impl Run<'_> {
             Instruction::Weigh { to, from, ways } => {
                 registers.0[to as usize] = Steps::joined(word(from), registers.get(ways)?.as_int()? as u64);
             }
-            Instruction::Emit(ref draft) => {
-                registers.leave(draft, self.draft());
-                self.emit()?;
-            }
+            Instruction::Emit(ref draft) => registers.leave(draft, self.room()?),
             Instruction::CallSteps { function, ref arguments, ref draft } => {
                 registers.leave(draft, self.draft());
                 self.call_steps(function, registers.all(arguments, passed)?, false)?;

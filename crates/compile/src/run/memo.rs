@@ -36,7 +36,7 @@ impl KeyWords<'_> {
     }
 
     #[inline(always)]
-    fn hash(self) -> u64 {
+    pub fn hash(self) -> u64 {
         let mut hash = 0;
         self.each(|_, word| hash = mixed(hash, word));
         hash
@@ -97,11 +97,16 @@ impl Memo {
     }
 
     #[inline]
-    pub fn put(&mut self, words: KeyWords, result: u64) {
+    pub fn count_miss(&mut self, key: &Key) {
         self.misses += 1;
         if self.entries.is_empty() || self.misses >> (64 - self.shift) != 0 {
-            self.review(words.key.length, words.key.saving);
+            self.review(key.length, key.saving);
         }
+    }
+
+    #[inline]
+    pub fn put(&mut self, words: KeyWords, result: u64) {
+        self.count_miss(words.key);
         if let Some(entry) = self.entry(words.hash(), words.key.length) {
             words.each(|at, word| entry[at] = word);
             entry[words.key.length] = result;
@@ -114,7 +119,7 @@ impl Memo {
         let capacity = self.entries.len() / (length + 1);
         let (hits, misses) = (self.probes.saturating_sub(self.misses), self.misses);
         (self.probes, self.misses) = (0, 0);
-        if capacity < UNPROVEN {
+        if capacity < if saving < 50 { UNPROVEN / 4 } else { UNPROVEN } {
             self.resize((capacity * 4).max(SMALLEST), length);
         } else if hits * u64::from(saving.min(1000)) < misses * 20 {
             *self = Memo { asleep: SLEEP, heat: self.heat, ..Memo::default() };

@@ -25,7 +25,10 @@ const COMPILE_OVERHEAD: u64 = 12;
 /// Deeper recursion is left to the reference evaluator.
 const DEEPEST_RECURSION: u32 = 10_000;
 /// Remembered successors are all forgotten when they take more words than this.
-const MOST_REMEMBERED_WORDS: usize = 1 << 23;
+const MOST_REMEMBERED_WORDS: usize = 1 << 22;
+/// A longer list of successors is remembered only when it is made for the second time.
+const SHORT_LIST: usize = 8;
+const SIGHTINGS: usize = 1 << 13;
 /// Initial states are handed over in batches of this many.
 pub const BATCH: usize = 2048;
 
@@ -54,6 +57,13 @@ impl Program {
             patience,
         }
     }
+
+    /// For a function that is called once and runs long, which would never turn hot.
+    pub fn compile_now(&self, id: FunctionId) {
+        if self.patience != u64::MAX {
+            self.compiled[id as usize].compile(&self.functions[id as usize], self);
+        }
+    }
 }
 
 /// What one worker keeps between calls.
@@ -64,6 +74,8 @@ pub struct Scratch {
     memos: Vec<Memo>,
     /// The successors that the memos of steps point at.
     remembered: Vec<u64>,
+    /// The hashes of the keys of long lists that were made lately.
+    sightings: Vec<u64>,
     pushed: Vec<Handle>,
     pub level: u64,
     /// How many more instructions may be interpreted before loops give up.
@@ -79,6 +91,7 @@ impl Scratch {
             words: vec![0; 3 * program.layout.width + 1],
             memos: program.functions.iter().map(|_| Memo::default()).collect(),
             remembered: Vec::new(),
+            sightings: Vec::new(),
             pushed: Vec::new(),
             level: 0,
             allowance: u64::MAX,
@@ -94,6 +107,30 @@ impl Scratch {
     #[inline]
     fn remember(&mut self, id: FunctionId, key: &Key, arguments: &[Handle], result: u64) {
         self.memos[id as usize].put(KeyWords { key, states: &self.words, arguments }, result);
+    }
+
+    fn remember_steps(&mut self, id: FunctionId, key: &Key, arguments: &[Handle], records: &[u64]) {
+        let width = key.writes.len();
+        let count = records.len() / (width + 1);
+        if count > SHORT_LIST {
+            let hash = KeyWords { key, states: &self.words, arguments }.hash().wrapping_add(u64::from(id) << 32);
+            let hash = hash.wrapping_mul(memo::MULTIPLIER);
+            self.sightings.resize(SIGHTINGS, 0);
+            let seen = std::mem::replace(&mut self.sightings[(hash >> 40) as usize % SIGHTINGS], hash) == hash;
+            if !seen || records.len() > MOST_REMEMBERED_WORDS / 4 {
+                return self.memos[id as usize].count_miss(key);
+            }
+        }
+        if self.remembered.len() > MOST_REMEMBERED_WORDS {
+            self.remembered.clear();
+            self.memos.iter_mut().for_each(Memo::forget);
+        }
+        let start = self.remembered.len();
+        self.remembered.extend_from_slice(records);
+        for change in self.remembered[start..].chunks_exact_mut(width + 1) {
+            change.iter_mut().zip(&key.writes).for_each(|(word, mask)| *word &= mask);
+        }
+        self.remember(id, key, arguments, memo::list(start, count));
     }
 }
 
@@ -194,17 +231,9 @@ impl<'a> Run<'a> {
         let (width, first) = (self.program.layout.width, self.out.len());
         let earlier = std::mem::replace(&mut self.draft()[width], Steps::note(None, 1));
         self.enter(id, arguments)?;
-        let Scratch { memos, remembered, .. } = self.scratch;
-        if remembered.len() > MOST_REMEMBERED_WORDS {
-            remembered.clear();
-            memos.iter_mut().for_each(Memo::forget);
-        }
-        let list = memo::list(remembered.len(), self.out.len() - first);
-        for record in self.out.records_from(first).chunks_exact_mut(width + 1) {
-            remembered.extend(record.iter().zip(&key.writes).map(|(word, mask)| word & mask).chain([record[width]]));
-            record[width] = Steps::joined(earlier, record[width]);
-        }
-        self.scratch.remember(id, key, arguments, list);
+        let records = self.out.records_from(first);
+        self.scratch.remember_steps(id, key, arguments, records);
+        records.chunks_exact_mut(width + 1).for_each(|record| record[width] = Steps::joined(earlier, record[width]));
         Some(Handle::TRUE)
     }
 
@@ -232,14 +261,17 @@ impl<'a> Run<'a> {
         }
     }
 
-    fn emit(&mut self) -> Option<Handle> {
-        copy(self.out.extend(1), &self.scratch.words[2 * self.program.layout.width..]);
-        if let Some(sink) = self.sink.as_mut().filter(|_| self.out.len() >= BATCH) {
+    /// Room for one successor, after handing over a full batch of initial states.
+    #[inline]
+    fn room(&mut self) -> Option<&mut [u64]> {
+        if self.out.len() >= BATCH
+            && let Some(sink) = &mut self.sink
+        {
             let flow = sink(self.out);
             self.out.clear();
             flow.continue_value()?;
         }
-        Some(Handle::TRUE)
+        Some(self.out.extend(1))
     }
 
     fn encode(&mut self, slot: u32, shift: u32, value: Handle) -> Option<Handle> {

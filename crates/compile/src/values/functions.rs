@@ -4,9 +4,8 @@ use throng_model::Op;
 
 use super::{Form, Handle, Items, Operations};
 
-/// Up to this size, scanning a domain beats the cache.
-const SHORT_DOMAIN: usize = 8;
 const POSITION: u32 = 200;
+const PEEK: u32 = 202;
 const INDICES: u32 = 201;
 
 impl Operations {
@@ -37,7 +36,7 @@ impl Operations {
     }
 
     /// Where a function keeps the value of `key`.
-    #[inline]
+    #[inline(always)]
     fn position(&self, function: Handle, key: Handle) -> Option<(usize, &[Handle])> {
         let node = self.heap().node(function)?;
         let position = match node.form {
@@ -48,20 +47,23 @@ impl Operations {
         (position < node.items.len()).then_some((position, node.items))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn position_in(&self, set: Handle, member: Handle) -> Option<usize> {
-        let members = self.items(Form::Set, set)?;
-        let scan = || members.iter().position(|&known| known == member);
-        if members.len() <= SHORT_DOMAIN {
-            return scan();
-        }
-        let search = || if members.len() <= 64 { scan() } else { self.search(members, member)?.ok() };
-        Some(self.cached(POSITION, set, member, || Handle::int(search()? as i64))?.as_int()? as usize)
+        let search = || Handle::int(self.search(self.items(Form::Set, set)?, member)?.ok()? as i64);
+        Some(self.cached(POSITION, set, member, search)?.bits() as usize >> 1)
     }
 
     #[inline]
     pub fn lookup(&self, function: Handle, key: Handle) -> Option<Handle> {
         self.position(function, key).map(|(position, values)| values[position])
+    }
+
+    #[inline]
+    pub(super) fn peek(&self, function: Handle, key: Handle) -> Option<Handle> {
+        let Some((domain, values)) = self.pairs(function) else { return Some(Handle::ABSENT) };
+        let search = || Some(self.position_in(domain, key).map_or(Handle::small(-1), |at| Handle::small(at as i32)));
+        let position = self.cached(PEEK, domain, key, search)?.bits() as usize >> 1;
+        Some(*values.get(position).unwrap_or(&Handle::ABSENT))
     }
 
     pub(super) fn has_key(&self, function: Handle, key: Handle) -> Option<Handle> {

@@ -12,6 +12,8 @@ pub struct Handle(NonZeroU32);
 impl Handle {
     pub const FALSE: Handle = Handle::tagged(0, Handle::BOOL);
     pub const TRUE: Handle = Handle::tagged(1, Handle::BOOL);
+    /// Not a value: what `Primitive::Peek` gives where there is none.
+    pub const ABSENT: Handle = Handle::tagged(0, 0b1110);
     pub const ZERO: Handle = Handle::small(0);
     pub const ONE: Handle = Handle::small(1);
 

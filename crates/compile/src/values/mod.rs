@@ -8,6 +8,7 @@ mod handle;
 mod heap;
 mod operations;
 mod sets;
+mod skeleton;
 
 pub use convert::Universe;
 pub use handle::Handle;

@@ -26,6 +26,10 @@ pub enum Primitive {
     Lazy(Lazy),
     /// Whether a key lies in a function's domain.
     HasKey,
+    /// As applying a function, but it gives `Handle::ABSENT` and does not fail.
+    Peek,
+    /// What was peeked at, provided that it is there.
+    Present,
     /// A function with the value at one of its keys replaced.
     Put,
     /// A function, provided that its domain is the second operand.
@@ -86,6 +90,8 @@ impl Primitive {
             Primitive::Op(Op::Concatenate) => entry!(|ops, a, b| ops.concatenate(a, b)),
             Primitive::Op(Op::Maplet) => entry!(|ops, a, b| ops.function(ops.sorted_set(&[a])?, &[b])),
             Primitive::Op(Op::Merge) => entry!(|ops, a, b| ops.merge(a, b)),
+            Primitive::Peek => entry!(|ops, a, b| ops.peek(a, b)),
+            Primitive::Present => entry!(|_ops, a, _| (a != Handle::ABSENT).then_some(a)),
             Primitive::HasKey => entry!(|ops, a, b| ops.has_key(a, b)),
             Primitive::Conform => entry!(|ops, a, b| (ops.pairs(a)?.0 == b).then_some(a)),
             Primitive::Settle => entry!(|ops, a, _| ops.settle(a)),
@@ -158,7 +164,7 @@ impl Operations {
     }
 
     /// `code` names the computation: an `Op`, or a number above them all.
-    #[inline]
+    #[inline(always)]
     pub fn cached(&self, code: u32, a: Handle, b: Handle, work: impl FnOnce() -> Option<Handle>) -> Option<Handle> {
         #[inline(never)]
         fn fill(

@@ -6,8 +6,6 @@ use throng_model::{Op, Value};
 
 use super::{Form, Handle, Items, Operations, Primitive};
 
-/// Up to this size, scanning a set beats the cache.
-const SHORT_SET: usize = 4;
 /// Larger sets are left to the reference evaluator, which knows the limit on their size.
 const LARGEST_ENUMERATED_HERE: usize = 1 << 20;
 const SETTLE: u32 = 210;
@@ -143,24 +141,27 @@ impl Operations {
 
     #[inline]
     pub(super) fn contains(&self, set: Handle, value: Handle) -> Option<bool> {
-        let node = self.heap().node(set)?;
-        if node.form == Form::Set && node.items.len() <= SHORT_SET {
-            match node.items {
-                [] => return Some(false),
-                [first, ..] if value.is_like(*first) && value.is_like(node.items[node.items.len() - 1]) => {
-                    return Some(node.items.iter().fold(false, |found, &member| found | (member == value)));
-                }
-                _ => {}
-            }
-        }
         let answer = self.cached(Op::In as u32, value, set, || {
+            let node = self.heap().node(set)?;
             let sure = match node.form {
-                Form::Set => self.search(node.items, value).map(|place| place.is_ok()),
+                Form::Set => self.has_member(set, node.items, value),
                 _ => self.is_surely_in_lazy(set, value).filter(|&sure| sure),
             };
             sure.map(Handle::bool).or_else(|| self.by_reference(Op::In, &[value, set]))
         });
         answer?.as_bool()
+    }
+
+    /// A scan compares handles, many at once, where a search must compare values.
+    #[inline]
+    fn has_member(&self, set: Handle, members: &[Handle], value: Handle) -> Option<bool> {
+        if value.is_node() && (4..=256).contains(&members.len()) {
+            let is_there = members.iter().fold(false, |found, &member| found | (member == value));
+            if is_there || self.is_comparable_with_all(value, set) {
+                return Some(is_there);
+            }
+        }
+        self.search(members, value).map(|place| place.is_ok())
     }
 
     /// Settles the usual case, a type invariant that holds.
@@ -221,7 +222,7 @@ impl Operations {
             };
             let mut kept = Items::new();
             for &member in members {
-                if self.search(others, member)?.is_ok() == (op == Op::Intersection) {
+                if self.has_member(b, others, member)? == (op == Op::Intersection) {
                     kept.push(member);
                 }
             }

@@ -123,8 +123,8 @@ extern "C" fn replay(run: &mut Run, key: &Key, list: u64) {
     run.replay(key, list);
 }
 
-extern "C" fn emit(run: &mut Run) -> Option<Handle> {
-    run.emit()
+extern "C" fn room(run: &mut Run) -> *mut u64 {
+    run.room().map_or(std::ptr::null_mut(), <[u64]>::as_mut_ptr)
 }
 
 extern "C" fn encode(run: &mut Run, slot: u32, shift: u32, value: Handle) -> Option<Handle> {

@@ -105,6 +105,12 @@ impl Translator<'_> {
                 self.enter(onward);
                 result
             }
+            Primitive::Op(Op::Apply) if matches!(b, Operand::Constant(key) if key.as_int().is_some_and(|key| key > 0)) =>
+            {
+                let (sequence, position) =
+                    (self.node_of_form(left, Form::Sequence, slow), self.shifted_right(right, 1));
+                self.item(sequence, position, slow)
+            }
             Primitive::Members => {
                 self.node_of_form(left, Form::Set, slow);
                 left

@@ -159,8 +159,9 @@ impl Translator<'_> {
                 self.set(to, note);
             }
             Instruction::Emit(ref draft) => {
-                self.leave_draft(draft);
-                self.checked(super::emit as *const (), &[self.run]);
+                let room = self.call(super::room as *const (), &[self.run], Some(I64))[0];
+                self.require(room, self.failure);
+                self.store_words(draft, room, 0);
             }
         }
     }
@@ -173,9 +174,13 @@ impl Translator<'_> {
     }
 
     pub fn leave_draft(&mut self, draft: &Draft) {
-        for (&register, at) in draft.iter().zip(2 * self.program.layout.width..) {
+        self.store_words(draft, self.words, 2 * self.program.layout.width);
+    }
+
+    fn store_words(&mut self, draft: &Draft, base: Value, first: usize) {
+        for (&register, at) in draft.iter().zip(first..) {
             let word = self.word(register);
-            self.store(word, self.words, at * 8);
+            self.store(word, base, at * 8);
         }
     }
 
