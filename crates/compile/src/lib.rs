@@ -7,6 +7,7 @@
 //! that does not fit, or a construct that it does not cover, the [`Worker`] asks the reference evaluator instead.
 
 mod code;
+mod constants;
 mod layout;
 mod machine;
 mod plan;
@@ -19,6 +20,7 @@ mod terms;
 mod values;
 mod worker;
 
+pub use constants::true_prefix;
 pub use layout::Migration;
 pub use machine::{Machine, Options, Tier};
 pub use steps::Steps;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use throng_compile::Machine;
+use throng_compile::{Tier, true_prefix};
 use throng_eval::Instance;
 use throng_model::{Control, Diagnostic, Outcome, Progress, Span, StateGraph, Statistics};
 
@@ -28,7 +29,9 @@ pub fn check(instance: &Arc<Instance>, options: &Options, control: &Control) -> 
     facts::publish_options(instance, options, workers);
     let outcome = on_threads(workers, || {
         let mut answer = Answer::new(instance, effects);
-        answer.require(&instance.model().assumptions);
+        let assumptions = &instance.model().assumptions;
+        let known = if options.tier == Tier::Reference { 0 } else { true_prefix(instance, assumptions) };
+        answer.require(&assumptions[known..]);
         let is_exhaustive = answer.is_clear() && explore(instance, options, control, &mut answer);
         answer.finish(is_exhaustive)
     });

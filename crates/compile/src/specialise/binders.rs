@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use throng_model::{Binder, Bound, Expr, Op, Pattern};
+use throng_model::{Binder, Bound, Expr, Kind, Op, Pattern};
 
 use super::scope::{Meaning, Scope};
 use super::{Mode, Specialiser};
@@ -70,6 +70,35 @@ impl<'a> Specialiser<'a> {
             this.terms.after(&checks, inner)
         });
         if kind == Loop::Map && !inner_bounds.is_empty() { self.terms.op(Op::BigUnion, &[term]) } else { term }
+    }
+
+    /// `UNION` of sets that are written out, as a chain of unions, so that none of them need be enumerated.
+    pub(super) fn union_of(&mut self, sets: &'a Expr, scope: &Rc<Scope<'a>>, mode: Mode) -> Option<Term> {
+        let parts: Operands = match &sets.kind {
+            Kind::Op(Op::SetOf, sets) => sets.iter().map(|set| self.term(set, scope, mode)).collect(),
+            Kind::Bind(Binder::Map, bounds, body) if bounds.len() == 1 => {
+                let domain = self.keys(bounds, scope, mode)?;
+                let members = self.worth_unrolling(Loop::Map, domain)?.1;
+                let copies = self.copies;
+                self.copies *= members.len().max(1);
+                let part = |member| {
+                    let member = self.terms.constant(member);
+                    let (checks, scope) = self.bind_key(bounds, member, scope, scope.depth);
+                    let part = self.term(body, &scope, mode);
+                    self.terms.after(&checks, part)
+                };
+                let parts = members.into_iter().map(part).collect();
+                self.copies = copies;
+                parts
+            }
+            _ => return None,
+        };
+        if !parts.iter().any(|&part| self.terms.facts(part).unsettled || self.terms.facts(part).filters_lazy) {
+            let sets = self.terms.op(Op::SetOf, &parts);
+            return Some(self.terms.op(Op::BigUnion, &[sets]));
+        }
+        let empty = self.terms.op(Op::SetOf, &[]);
+        Some(parts.iter().fold(empty, |union, &part| self.terms.op(Op::Union, &[union, part])))
     }
 
     /// The domain of a function constructor.
@@ -165,7 +194,7 @@ impl<'a> Specialiser<'a> {
             _ => (16, 100),
         };
         let operations = &self.terms.operations;
-        let set = operations.members_if_few(self.terms.as_constant(set)?, largest)?;
+        let set = operations.members(self.terms.as_constant(set).filter(|&set| operations.has_at_most(set, largest))?)?;
         let members = operations.items(Form::Set, set)?;
         let affordable =
             members.len() <= 1 || members.len() * self.copies <= most_copies && self.terms.len() < TERM_BUDGET;

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use hashbrown::{HashMap, HashSet};
+use throng_eval::Level;
 use throng_model::{Binder, DefinitionId, Expr, Kind, LocalId, Op};
 
 use super::scope::{Meaning, Scope};
@@ -102,12 +103,27 @@ impl<'a> Specialiser<'a> {
         term
     }
 
+    /// The value of a constant definition, unless it has none that is worth building.
     fn constant(&mut self, id: DefinitionId) -> Option<Term> {
-        if !self.constants.contains_key(&id) {
-            let term = self.instance.constant(id).and_then(|value| self.literal(&value));
-            self.constants.insert(id, term);
+        if let Some(&known) = self.constants.get(&id) {
+            return known;
         }
-        self.constants[&id]
+        self.constants.insert(id, None);
+        let definition = &self.instance.model()[id];
+        if !definition.parameters.is_empty() || self.instance.level(&definition.body) != Level::Constant {
+            return None;
+        }
+        let term = self.call(id, &[], &self.root.clone(), Mode { side: Side::Current, acts: false })?;
+        if self.terms.filters_huge_set(term) {
+            return None;
+        }
+        // The instance draws a random constant once, for both tiers.
+        let value = match crate::constants::evaluate(self.terms, term) {
+            Some(value) => Some(self.terms.constant(value)),
+            None => self.instance.constant(id).and_then(|value| self.literal(&value)),
+        };
+        self.constants.insert(id, value);
+        value
     }
 
     fn definition(&self, id: DefinitionId) -> Operator<'a> {

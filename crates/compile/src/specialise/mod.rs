@@ -77,6 +77,11 @@ impl<'a> Specialiser<'a> {
         self.terms.settled(term)
     }
 
+    pub fn is_true(&mut self, expr: &'a Expr) -> bool {
+        let term = self.function_of_states(expr);
+        crate::constants::evaluate(self.terms, term) == Some(Handle::TRUE)
+    }
+
     fn root(&mut self, expr: &'a Expr, mode: Mode) -> Term {
         self.fuel = FUEL;
         self.term(expr, &self.root.clone(), mode)
@@ -200,6 +205,11 @@ impl<'a> Specialiser<'a> {
             && let Some(point) = self.point(function, key, scope, mode)
         {
             return Some(point);
+        }
+        if let (Op::BigUnion, [sets]) = (op, operands)
+            && let Some(union) = self.union_of(sets, scope, mode.value())
+        {
+            return Some(union);
         }
         let mut parts = Operands::new();
         for (at, operand) in operands.iter().enumerate() {

@@ -5,6 +5,8 @@ use throng_model::Op;
 use super::{Head, Loop, Operands, Term, Terms};
 use crate::values::{Form, Lazy, Primitive};
 
+const HUGE: i64 = 1 << 20;
+
 impl Terms {
     pub(super) fn simplified_membership(&mut self, value: Term, set: Term) -> Option<Term> {
         let (head, parts) = self.parts(set);
@@ -33,6 +35,16 @@ impl Terms {
         };
         // The test begins with the value, unless the set is empty.
         Some(if parts.is_empty() { self.after(&[value], test) } else { test })
+    }
+
+    /// Whether a set is better tested member by member than ever built.
+    pub fn filters_huge_set(&self, set: Term) -> bool {
+        let is_huge = |base| self.as_constant(base).is_some_and(|base| !self.operations.has_at_most(base, HUGE));
+        self.facts(set).filters_lazy
+            && match (self.head(set), self.operands(set)) {
+                (Head::Loop(Loop::Filter, _), &[base, _]) => is_huge(base) || self.filters_huge_set(base),
+                (_, parts) => parts.iter().any(|&part| crate::with_stack(|| self.filters_huge_set(part))),
+            }
     }
 
     fn lazy_parts(&mut self, set: Term) -> Option<(Lazy, Operands)> {

@@ -295,16 +295,29 @@ impl Operations {
                 return Some(known);
             }
             let by_reference = || self.handle(&Value::Set(throng_eval::members(&self.value(set)).ok()?));
-            let members = self.all_functions(set).or_else(by_reference)?;
+            let here = match self.lazy_parts(set)? {
+                (Lazy::Union, &[a, b]) if self.has_at_most(set, LARGEST_ENUMERATED_HERE as i64) => {
+                    crate::with_stack(|| self.union(self.members(a)?, self.members(b)?))
+                }
+                _ => self.all_functions(set),
+            };
+            let members = here.or_else(by_reference)?;
             self.universe.enumerated.write().insert(set, members);
             Some(members)
         })
     }
 
-    /// The set, enumerated, if it has at most `most` members.
-    pub fn members_if_few(&self, set: Handle, most: i64) -> Option<Handle> {
-        let size = self.apply(Primitive::Op(Op::Cardinality), &[set])?.as_int()?;
-        (size <= most).then(|| self.members(set))?
+    /// False if the set is larger, or if only enumerating a large set would tell.
+    pub fn has_at_most(&self, set: Handle, most: i64) -> bool {
+        self.size_bound(set).is_some_and(|size| size <= most)
+    }
+
+    fn size_bound(&self, set: Handle) -> Option<i64> {
+        match self.lazy_parts(set) {
+            Some((Lazy::Union, &[a, b])) => self.size_bound(a)?.checked_add(self.size_bound(b)?),
+            Some((Lazy::Intersection | Lazy::Difference, &[a, _])) => self.size_bound(a),
+            _ => self.apply(Primitive::Op(Op::Cardinality), &[set])?.as_int(),
+        }
     }
 
     /// Enumerates a set of functions or records. These are what actions choose from, and they can be large.
