@@ -14,7 +14,7 @@ use crate::run::Program;
 use crate::sample;
 use crate::specialise::Specialiser;
 use crate::symmetry::Group;
-use crate::terms::{Local, Side, Term, Terms};
+use crate::terms::{Head, Term, Terms};
 use crate::values::{Handle, Operations, Universe};
 use crate::worker::{Stop, Worker};
 
@@ -105,13 +105,14 @@ impl Machine {
         let reserve = |error| Fault::new(format!("cannot reserve address space for values: {error}")).at(Span::NONE);
         let universe = Arc::new(Universe::new(instance.clone()).map_err(reserve)?);
         let mut terms = Terms::new(Operations::new(universe.clone()));
-        let roots = match options.tier {
-            Tier::Reference => vec![Term::FAIL; FIRST_PREDICATE as usize + predicates.len()],
+        let (roots, constraint) = match options.tier {
+            Tier::Reference => (vec![Term::FAIL; FIRST_PREDICATE as usize + predicates.len()], Term::TRUE),
             _ => specialised(&instance, &predicates, &mut terms),
         };
-        let reads_next =
-            |&root| terms.facts(root).locals.iter().any(|local| matches!(local, Local::Variable(_, Side::Next)));
-        let predicates = predicates.into_iter().zip(roots[FIRST_PREDICATE as usize..].iter().map(reads_next)).collect();
+        let predicates = predicates
+            .into_iter()
+            .zip(roots[FIRST_PREDICATE as usize..].iter().map(|&root| terms.facts(root).reads_next()))
+            .collect();
         let group = if options.symmetry { Group::declared(&instance, &terms.operations)? } else { None };
 
         let variables = instance.model().variables.len();
@@ -123,7 +124,12 @@ impl Machine {
             if options.tier == Tier::Reference || behaviour.iter().any(|&root| terms.facts(root).has_effect) {
                 (Layout::raw(variables), false)
             } else {
-                let sample = sample::take(&program(&mut terms, behaviour, Layout::raw(variables), Tier::Interpreted));
+                let sample = sample::take(&program(
+                    &mut terms,
+                    &[behaviour, &[constraint]].concat(),
+                    Layout::raw(variables),
+                    Tier::Interpreted,
+                ));
                 let states = &sample.states[..sample.states.len().min(if options.tight { 1 } else { usize::MAX })];
                 let evidence = Evidence { operations: &terms.operations, states, indexed_levels: &indexed_levels, fit };
                 (evidence.layout(variables, None), sample.starts_slowly)
@@ -217,7 +223,8 @@ impl Machine {
     }
 }
 
-fn specialised(instance: &Instance, predicates: &[Expr], terms: &mut Terms) -> Vec<Term> {
+/// The roots, and those of the constraints that sampling may test.
+fn specialised(instance: &Instance, predicates: &[Expr], terms: &mut Terms) -> (Vec<Term>, Term) {
     let (model, mut specialiser) = (instance.model(), Specialiser::new(instance, terms));
     let mut roots = vec![Term::FAIL; FIRST_PREDICATE as usize];
     if let Some(behaviour) = &model.behaviour {
@@ -228,7 +235,10 @@ fn specialised(instance: &Instance, predicates: &[Expr], terms: &mut Terms) -> V
         roots[VIEW as usize] = specialiser.function_of_states(view);
     }
     roots.extend(predicates.iter().map(|predicate| specialiser.function_of_states(predicate)));
-    roots
+    let mut constraints: Vec<_> =
+        model.search.constraints.iter().map(|bound| specialiser.function_of_states(&bound.expr)).collect();
+    constraints.retain(|&constraint| !terms.facts(constraint).has_effect && !terms.facts(constraint).reads_next());
+    (roots, terms.make(Head::And, &constraints))
 }
 
 fn program(terms: &mut Terms, roots: &[Term], layout: Layout, tier: Tier) -> Program {

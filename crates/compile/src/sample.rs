@@ -3,15 +3,21 @@
 use std::ops::ControlFlow;
 
 use crate::Steps;
+use crate::code::FunctionId;
 use crate::machine::{INITIAL, NEXT};
 use crate::run::{Program, Run, Scratch};
 use crate::values::Handle;
 
 /// In interpreted instructions, for the initial states and again for the walks.
 const EFFORT: u64 = 100_000;
+/// In bytes. A value can double with each step, to a size that a search by levels would never reach.
+const ROOM: u64 = 1 << 20;
 const WALKS: usize = 8;
 const LONGEST_WALK: usize = 40;
 const KEPT_A_STEP: usize = 3;
+
+/// The root that follows those of the behaviour in a program for sampling.
+const CONSTRAINT: FunctionId = NEXT + 1;
 
 pub struct Sample {
     /// The variables' values in some reachable states.
@@ -35,14 +41,15 @@ pub fn take(program: &Program) -> Sample {
     let starts_slowly = full_batch.is_some() || scratch.allowance == 0;
     let initial = full_batch.unwrap_or_else(|| steps.clone());
 
-    let mut samples = Vec::new();
+    let (mut samples, heap) = (Vec::new(), &program.universe.heap);
+    let most_bytes = heap.bytes() + ROOM;
     scratch.allowance = EFFORT;
     for _ in 0..if initial.is_empty() { 0 } else { WALKS } {
         let mut state = any(&initial);
         samples.extend([state.clone(), any(&initial), any(&initial)]);
         for _ in 0..LONGEST_WALK {
             steps.clear();
-            if scratch.allowance > 0 {
+            if scratch.allowance > 0 && heap.bytes() < most_bytes && is_inside(program, &mut scratch, &state) {
                 Run::new(program, &mut scratch, &mut steps, None).steps(NEXT, &state);
             }
             scratch.allowance = scratch.allowance.saturating_sub(steps.len() as u64 / 4);
@@ -54,4 +61,8 @@ pub fn take(program: &Program) -> Sample {
     }
     let states = samples.iter().filter_map(|state| program.layout.unpack(state, &scratch.operations));
     Sample { states: states.map(|values| values.to_vec()).collect(), starts_slowly }
+}
+
+fn is_inside(program: &Program, scratch: &mut Scratch, state: &[u64]) -> bool {
+    Run::new(program, scratch, &mut Steps::default(), None).value(CONSTRAINT, state, &[]) == Some(Handle::TRUE)
 }

@@ -1,10 +1,12 @@
 //! The state of one function while its code is written: its registers, labels, and the values already computed.
 
+use std::rc::Rc;
+
 use hashbrown::HashMap;
 
 use super::inputs::Inputs;
 use super::outline::{Outliner, Role};
-use super::{Draft, Function, Instruction, Label, Operand, Register};
+use super::{Draft, Function, FunctionId, Instruction, Label, Operand, Register};
 use crate::terms::{Local, Term};
 use crate::values::Handle;
 
@@ -13,7 +15,7 @@ pub struct Body<'a, 'b> {
     function: &'b mut Function,
     pub role: Role,
     /// Of all that is known here: what the function reads, and the names in scope.
-    pub entropy: u32,
+    entropy: u32,
     /// The term that this function was made for, which must not call itself.
     pub whole: Option<Term>,
     registers: Register,
@@ -107,6 +109,12 @@ impl<'a, 'b> Body<'a, 'b> {
     pub fn fail(&mut self) -> Operand {
         self.emit(Instruction::Fail);
         Operand::Constant(Handle::FALSE)
+    }
+
+    /// The function to call for a term, unless it is better written out here.
+    pub fn function_for(&mut self, term: Term, role: Role, may_remember: bool) -> Option<(FunctionId, Rc<Inputs>)> {
+        let is_known = |part| self.available.contains_key(&part);
+        self.outliner.function_for(term, role, may_remember.then_some(self.entropy), is_known)
     }
 
     pub fn recall(&self, term: Term) -> Option<Operand> {

@@ -40,6 +40,7 @@ pub enum Test {
 pub enum Collection {
     Set,
     SortedSet,
+    Sequence,
     Function,
 }
 

@@ -78,11 +78,13 @@ impl Outliner<'_> {
 
     /// The function to call for a term; `None` to write the term out where it stands.
     /// `surroundings` is the entropy of all that is known there, if the term may be remembered there.
+    /// `is_known` tells which terms have been computed there already.
     pub fn function_for(
         &mut self,
         term: Term,
         role: Role,
         surroundings: Option<u32>,
+        is_known: impl Fn(Term) -> bool,
     ) -> Option<(FunctionId, Rc<Inputs>)> {
         let facts = self.terms.facts(term);
         if facts.cost < CHEAPEST_REMEMBERED && facts.size < LARGE_TERM {
@@ -91,7 +93,8 @@ impl Outliner<'_> {
         if let Some(known) = self.outlined.get(&(term, role)) {
             return Some(known.clone());
         }
-        let is_repeated = facts.size >= LARGE_TERM && !self.inlined.insert(term);
+        let (size, cost) = self.remainder(term, is_known);
+        let is_repeated = size >= LARGE_TERM && !self.inlined.insert(term);
         if !is_repeated && surroundings.is_none_or(|entropy| entropy <= SMALL_ENTROPY) {
             return None;
         }
@@ -100,7 +103,7 @@ impl Outliner<'_> {
         let is_narrower = |around: u32| entropy + (around / 8).max(20) <= around;
         let pays = role != Role::InitialSteps
             && inputs.arguments() <= MOST_ARGUMENTS
-            && facts.cost >= CHEAPEST_REMEMBERED * (1 + entropy / MORE_DOUBT).pow(2).min(8)
+            && cost >= CHEAPEST_REMEMBERED * (1 + entropy / MORE_DOUBT).pow(2).min(8)
             && (surroundings.is_some_and(is_narrower) || is_repeated && role == Role::Value);
         let key = self.key(term, &inputs, &writes).filter(|_| pays);
         if key.is_none() && !is_repeated {
@@ -110,6 +113,29 @@ impl Outliner<'_> {
         let function = self.add(term, role, inputs.clone(), key, None);
         self.outlined.insert((term, role), (function, inputs.clone()));
         Some((function, inputs))
+    }
+
+    /// The size and cost of a term without the parts that are known or have functions. A large term is not gone through.
+    fn remainder(&self, term: Term, is_known: impl Fn(Term) -> bool) -> (u32, u32) {
+        let (mut parts, mut done, mut cost) = (vec![term], 0, 0u32);
+        while let Some(&part) = parts.get(done) {
+            let (operands, facts) = (self.terms.operands(part), self.terms.facts(part));
+            if parts.len() >= LARGE_TERM as usize {
+                return (LARGE_TERM, self.terms.facts(term).cost);
+            }
+            done += 1;
+            if part != term && self.outlined.contains_key(&(part, Role::Value)) {
+                cost = cost.saturating_add(facts.cost.min(CHEAPEST_REMEMBERED));
+            } else if !is_known(part) {
+                let of_operands =
+                    operands.iter().fold(0u32, |sum, &operand| sum.saturating_add(self.terms.facts(operand).cost));
+                cost = cost.saturating_add(facts.cost.saturating_sub(of_operands));
+                for &operand in operands.iter().filter(|&&operand| self.terms.facts(operand).cost > 0) {
+                    parts.extend((!parts.contains(&operand)).then_some(operand));
+                }
+            }
+        }
+        (parts.len() as u32, cost)
     }
 
     pub fn recursion(&mut self, recursion: u32) -> FunctionId {

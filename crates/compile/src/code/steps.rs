@@ -24,8 +24,7 @@ impl Body<'_, '_> {
         let may_remember = begins || matches!(head, Head::Both | Head::Loop(..));
         if self.whole != Some(term)
             && !waits
-            && let Some((function, inputs)) =
-                self.outliner.function_for(term, self.role, may_remember.then_some(self.entropy))
+            && let Some((function, inputs)) = self.function_for(term, self.role, may_remember)
         {
             let arguments = self.arguments(&inputs);
             return self.emit(Instruction::CallSteps { function, arguments, draft });

@@ -31,7 +31,7 @@ impl Body<'_, '_> {
         if self.whole == Some(term) || is_call && self.outliner.terms.facts(term).cost < 80 {
             return None;
         }
-        let (function, inputs) = self.outliner.function_for(term, Role::Value, Some(self.entropy))?;
+        let (function, inputs) = self.function_for(term, Role::Value, true)?;
         let arguments = self.arguments(&inputs);
         Some(Operand::Register(self.compute(|to| Instruction::Call { to, function, arguments })))
     }
@@ -226,9 +226,11 @@ impl Body<'_, '_> {
     }
 
     fn constructed(&mut self, kind: Loop, name: Local, set: Term, body: Term) -> Register {
-        let (domain, to) = (self.members(set), self.register());
+        let domain = if kind == Loop::Subsequence { self.value(set) } else { self.members(set) };
+        let to = self.register();
         let collection = match kind {
             Loop::Filter => Collection::SortedSet,
+            Loop::Subsequence => Collection::Sequence,
             Loop::Map => Collection::Set,
             Loop::Function => Collection::Function,
             _ => {
@@ -245,7 +247,7 @@ impl Body<'_, '_> {
         };
         let mark = self.compute(|mark| Instruction::Open { mark });
         self.each(domain, name, |this, item, again| {
-            let pushed = if kind == Loop::Filter {
+            let pushed = if matches!(kind, Loop::Filter | Loop::Subsequence) {
                 this.jump_if(body, false, again);
                 item
             } else {

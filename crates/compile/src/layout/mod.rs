@@ -84,7 +84,7 @@ pub struct Layout {
 impl Layout {
     /// The layout that every state fits.
     pub fn raw(variables: usize) -> Layout {
-        Layout::new(vec![Arc::new(Shape::Raw); variables])
+        Layout::new(std::iter::repeat_n(Arc::new(Shape::Raw), variables).collect())
     }
 
     fn new(shapes: Vec<Arc<Shape>>) -> Layout {

@@ -114,8 +114,8 @@ impl Planner<'_> {
 
     fn act(&mut self, term: Term, rest: Rest, frame: &Frame) -> Term {
         let facts = self.terms.facts(term);
-        let only_tests = !frame.next.contains(&None) && !(frame.tests && self.terms.head(term) == Head::Compose);
-        if only_tests || !facts.assigns && !facts.branches {
+        let may_assign = frame.next.contains(&None) || frame.tests && self.terms.head(term) == Head::Compose;
+        if !may_assign || !facts.assigns && !facts.branches {
             return self.guard(term, rest, frame);
         }
         let assigns = facts.assigns;

@@ -9,7 +9,7 @@ pub const ROTATION: u32 = 26;
 const SMALLEST: usize = 16;
 /// Up to this many entries, a table grows without having proved its worth.
 const UNPROVEN: usize = 1 << 12;
-const LARGEST: usize = 1 << 20;
+const LARGEST: usize = 1 << 18;
 /// A table that did not pay is left alone for this many calls.
 const SLEEP: u32 = 1 << 20;
 
@@ -123,7 +123,7 @@ impl Memo {
             self.resize((capacity * 4).max(SMALLEST), length);
         } else if hits * u64::from(saving.min(1000)) < misses * 20 {
             *self = Memo { asleep: SLEEP, heat: self.heat, ..Memo::default() };
-        } else if capacity < (saving as usize * 1024).min(LARGEST) && hits < misses * 50 && hits * 4 > misses {
+        } else if capacity < (saving as usize * 32).min(LARGEST) && hits < misses * 50 && hits * 4 > misses {
             self.resize(capacity * 2, length);
         }
     }

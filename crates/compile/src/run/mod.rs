@@ -285,6 +285,7 @@ impl<'a> Run<'a> {
         let value = match collection {
             Collection::Set => operations.set(&mut pushed[mark..]),
             Collection::SortedSet => operations.sorted_set(&pushed[mark..]),
+            Collection::Sequence => operations.sequence(&pushed[mark..]),
             Collection::Function => operations.function(domain, &pushed[mark..]),
         };
         pushed.truncate(mark);

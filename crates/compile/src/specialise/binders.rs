@@ -177,7 +177,7 @@ impl<'a> Specialiser<'a> {
             Loop::Forall | Loop::Each => self.terms.make(Head::And, &bodies),
             Loop::Exists => self.terms.make(Head::Or, &bodies),
             Loop::Pick => self.terms.make(Head::Branch, &bodies),
-            Loop::Steps => self.terms.make(Head::Both, &bodies),
+            Loop::Steps | Loop::Subsequence => unreachable!("no binder is of these kinds"),
             Loop::Filter => self.terms.primitive(Primitive::Select(set), &bodies),
             Loop::Map => self.terms.op(Op::SetOf, &bodies),
             Loop::Function => self.terms.primitive(Primitive::Table(set), &bodies),
@@ -194,7 +194,8 @@ impl<'a> Specialiser<'a> {
             _ => (16, 100),
         };
         let operations = &self.terms.operations;
-        let set = operations.members(self.terms.as_constant(set).filter(|&set| operations.has_at_most(set, largest))?)?;
+        let set =
+            operations.members(self.terms.as_constant(set).filter(|&set| operations.has_at_most(set, largest))?)?;
         let members = operations.items(Form::Set, set)?;
         let affordable =
             members.len() <= 1 || members.len() * self.copies <= most_copies && self.terms.len() < TERM_BUDGET;

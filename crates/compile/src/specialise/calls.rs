@@ -15,6 +15,8 @@ const DEEPEST_RECURSION: usize = 24;
 /// How many names and calls may hide a function constructor.
 const LONGEST_DETOUR: usize = 16;
 
+type Scoped<'a> = (&'a Expr, Rc<Scope<'a>>);
+
 /// An operator with the scope that it was written in.
 #[derive(Clone)]
 pub struct Operator<'a> {
@@ -25,13 +27,11 @@ pub struct Operator<'a> {
 
 /// A recursive operator's body and scope, then those of the operators that were passed to it.
 #[derive(Clone)]
-struct Identity<'a>(Side, Vec<(&'a Expr, Rc<Scope<'a>>)>);
+struct Identity<'a>(Side, Vec<Scoped<'a>>);
 
 impl PartialEq for Identity<'_> {
     fn eq(&self, other: &Self) -> bool {
-        let same = |(a, b): (&(&Expr, Rc<Scope>), &(&Expr, Rc<Scope>))| {
-            a.0.address() == b.0.address() && std::ptr::addr_eq(Rc::as_ptr(&a.1), Rc::as_ptr(&b.1))
-        };
+        let same = |(a, b): (&Scoped, &Scoped)| a.0.address() == b.0.address() && std::ptr::addr_eq(&*a.1, &*b.1);
         self.0 == other.0 && self.1.len() == other.1.len() && self.1.iter().zip(&other.1).all(same)
     }
 }
@@ -83,9 +83,7 @@ impl<'a> Specialiser<'a> {
         scope: &Rc<Scope<'a>>,
         mode: Mode,
     ) -> Option<Term> {
-        if let Some(constant) = self.constant(id)
-            && !(mode.acts && constant == Term::TRUE)
-        {
+        if let Some(constant) = self.constant(id) {
             return Some(constant);
         }
         let operator = self.definition(id);
@@ -132,7 +130,7 @@ impl<'a> Specialiser<'a> {
     }
 
     /// The operator that an expression is or names.
-    pub(super) fn operator_in(&self, (expr, home): (&'a Expr, Rc<Scope<'a>>)) -> Option<Operator<'a>> {
+    pub(super) fn operator_in(&self, (expr, home): Scoped<'a>) -> Option<Operator<'a>> {
         match &expr.kind {
             // A name that is passed on arrives wrapped anew each time, and must still be known as the same operator.
             Kind::Lambda(parameters, body) => match &body.kind {
@@ -174,9 +172,7 @@ impl<'a> Specialiser<'a> {
             return Some(self.term(operator.body, &Self::entered(operator, arguments, scope), mode));
         }
         let call = self.recursive_call(operator, arguments, scope, mode.value())?;
-        let reads_next =
-            self.terms.facts(call).locals.iter().any(|local| matches!(local, Local::Variable(_, Side::Next)));
-        if !(mode.acts && reads_next) {
+        if !(mode.acts && self.terms.facts(call).reads_next()) {
             return Some(call);
         }
         // A recursive action may assign, so it is unfolded as far as the limit allows.
@@ -326,7 +322,7 @@ impl<'a> Specialiser<'a> {
     }
 
     /// Looks through names and calls for the expression that gives a function.
-    fn constructor(&mut self, mut expr: &'a Expr, scope: &Rc<Scope<'a>>) -> Option<(&'a Expr, Rc<Scope<'a>>)> {
+    fn constructor(&mut self, mut expr: &'a Expr, scope: &Rc<Scope<'a>>) -> Option<Scoped<'a>> {
         let mut scope = scope.clone();
         for _ in 0..LONGEST_DETOUR {
             (expr, scope) = match &expr.kind {

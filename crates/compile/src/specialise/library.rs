@@ -6,7 +6,7 @@ use throng_model::{Expr, Native, Op};
 
 use super::scope::Scope;
 use super::{Mode, Specialiser};
-use crate::terms::{Head, Local, Operands, Term};
+use crate::terms::{Head, Local, Loop, Operands, Term};
 use crate::values::{Handle, Primitive};
 
 impl<'a> Specialiser<'a> {
@@ -37,8 +37,8 @@ impl<'a> Specialiser<'a> {
                 [self.terms.after(&[domain], keys), start, self.terms.after(&[value], next)]
             }
             (Native::SelectSeq, &[items]) => {
-                let arms = [apply(self, &names[..1]), self.terms.op(Op::Append, &[names[1], names[0]]), names[1]];
-                [self.sequence(items), self.terms.tuple(&[]), self.terms.make(Head::If, &arms)]
+                let parts = [self.sequence(items), apply(self, &names[..1])];
+                return Some(self.terms.make(Head::Loop(Loop::Subsequence, item), &parts));
             }
             _ => {
                 let mut values = values.iter();

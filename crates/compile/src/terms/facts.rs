@@ -33,6 +33,13 @@ pub struct Facts {
     pub assigns: bool,
 }
 
+impl Facts {
+    /// Whether it reads a primed variable. Only before the term is placed on a layout.
+    pub fn reads_next(&self) -> bool {
+        self.locals.iter().any(|local| matches!(local, Local::Variable(_, Side::Next)))
+    }
+}
+
 /// A set of slots, each on a side.
 #[derive(Clone, Default, PartialEq)]
 pub struct SlotSet(SmallVec<[u64; 2]>);
@@ -156,7 +163,7 @@ fn own_cost(head: Head, operands: u32) -> u32 {
         Head::Primitive(Primitive::Lazy(Lazy::Functions | Lazy::Product | Lazy::Subsets | Lazy::Sequences)) => 8,
         Head::Primitive(Primitive::Native(_)) | Head::Native { .. } | Head::Recur { .. } => 50,
         Head::Primitive(_) => 3,
-        Head::Loop(Loop::Filter | Loop::Map | Loop::Function, _) => 24,
+        Head::Loop(Loop::Filter | Loop::Subsequence | Loop::Map | Loop::Function, _) => 24,
         Head::Loop(..) | Head::Fold { .. } => 8,
         _ => 1,
     }

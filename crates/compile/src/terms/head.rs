@@ -28,6 +28,8 @@ pub enum Loop {
     Exists,
     Choose,
     Filter,
+    /// The items of a sequence that pass a test.
+    Subsequence,
     Map,
     Function,
     /// `\E` in an action: each member is a way on.

@@ -11,6 +11,15 @@ use super::{Form, Handle, Heap, Items, Lazy, Operations};
 
 /// How many converted values a worker remembers.
 const REMEMBERED: usize = 1 << 14;
+const LARGE_SET: usize = 16;
+
+/// The nodes that one worker has turned into values.
+#[derive(Default)]
+pub struct Converted {
+    values: HashMap<Handle, Value>,
+    /// By address, which `values` keeps from being reused. Such sets often come back inside a result.
+    large_sets: HashMap<usize, Handle>,
+}
 
 /// All that gives the handles of one instance their meaning.
 pub struct Universe {
@@ -30,9 +39,10 @@ impl Universe {
 }
 
 impl Operations {
-    pub fn handle(&self, value: &Value) -> Option<Handle> {
-        let all = |values: &[Value]| values.iter().map(|value| self.handle(value)).collect::<Option<Items>>();
-        let function = |function: &Function| {
+    pub fn handle<'v>(&self, value: &'v Value) -> Option<Handle> {
+        let one = |value| crate::with_stack(|| self.handle(value));
+        let all = |values: &'v [Value]| values.iter().map(one).collect::<Option<Items>>();
+        let function = |function: &'v Function| {
             let values = all(&function.values)?;
             if function.is_sequence() {
                 return self.sequence(&values);
@@ -48,7 +58,10 @@ impl Operations {
             Value::Real(_) => None,
             Value::Str(text) => text.rank().map(|rank| Handle::tagged(rank, Handle::STRING)),
             Value::Atom(name) => name.rank().map(|rank| Handle::tagged(rank, Handle::ATOM)),
-            Value::Set(members) => return self.sorted_set(&all(members)?),
+            Value::Set(members) => {
+                let known = self.converted.borrow().large_sets.get(&members.as_ptr().addr()).copied();
+                return known.or_else(|| self.sorted_set(&all(members)?));
+            }
             Value::Function(pairs) => return function(pairs),
             Value::Lazy(set) => {
                 return match &**set {
@@ -90,15 +103,20 @@ impl Operations {
             Handle::ATOM => return Value::Atom(self.universe.symbols[handle.rank()].clone()),
             _ => {}
         }
-        if let Some(known) = self.converted.borrow().get(&handle) {
+        if let Some(known) = self.converted.borrow().values.get(&handle) {
             return known.clone();
         }
-        let value = stacker::maybe_grow(64 << 10, 1 << 20, || self.node_value(handle));
+        let value = crate::with_stack(|| self.node_value(handle));
         let mut converted = self.converted.borrow_mut();
-        if converted.len() >= REMEMBERED {
-            converted.clear();
+        if converted.values.len() >= REMEMBERED {
+            *converted = Converted::default();
         }
-        converted.insert(handle, value.clone());
+        if let Value::Set(members) = &value
+            && members.len() >= LARGE_SET
+        {
+            converted.large_sets.insert(members.as_ptr().addr(), handle);
+        }
+        converted.values.insert(handle, value.clone());
         value
     }
 

@@ -2,11 +2,8 @@
 
 use throng_model::Op;
 
+use super::operations::Task;
 use super::{Form, Handle, Items, Operations};
-
-const POSITION: u32 = 200;
-const PEEK: u32 = 202;
-const INDICES: u32 = 201;
 
 impl Operations {
     /// A function's domain and values.
@@ -32,7 +29,9 @@ impl Operations {
     #[inline]
     pub fn indices(&self, length: usize) -> Option<Handle> {
         let last = Handle::int(length as i64)?;
-        self.cached(INDICES, last, last, || self.sorted_set(&(1..=length as i32).map(Handle::small).collect::<Items>()))
+        self.cached(Task::Indices as u32, last, last, || {
+            self.sorted_set(&(1..=length as i32).map(Handle::small).collect::<Items>())
+        })
     }
 
     /// Where a function keeps the value of `key`.
@@ -50,7 +49,7 @@ impl Operations {
     #[inline(always)]
     pub fn position_in(&self, set: Handle, member: Handle) -> Option<usize> {
         let search = || Handle::int(self.search(self.items(Form::Set, set)?, member)?.ok()? as i64);
-        Some(self.cached(POSITION, set, member, search)?.bits() as usize >> 1)
+        Some(self.cached(Task::Position as u32, set, member, search)?.bits() as usize >> 1)
     }
 
     #[inline]
@@ -62,7 +61,7 @@ impl Operations {
     pub(super) fn peek(&self, function: Handle, key: Handle) -> Option<Handle> {
         let Some((domain, values)) = self.pairs(function) else { return Some(Handle::ABSENT) };
         let search = || Some(self.position_in(domain, key).map_or(Handle::small(-1), |at| Handle::small(at as i32)));
-        let position = self.cached(PEEK, domain, key, search)?.bits() as usize >> 1;
+        let position = self.cached(Task::Peek as u32, domain, key, search)?.bits() as usize >> 1;
         Some(*values.get(position).unwrap_or(&Handle::ABSENT))
     }
 

@@ -3,6 +3,7 @@
 //! An operator here answers `None` whenever it is not sure of the result; the reference evaluator then decides.
 
 mod convert;
+mod enumerate;
 mod functions;
 mod handle;
 mod heap;

@@ -4,10 +4,10 @@ use std::cell::{Cell, RefCell};
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use hashbrown::HashMap;
 use throng_eval::{At, Operand};
 use throng_model::{Native, Op, Value};
 
+use super::convert::Converted;
 use super::{Form, Handle, Heap, Items, Lazy, Universe};
 
 const CACHE_BITS: u32 = 14;
@@ -101,11 +101,25 @@ impl Primitive {
     }
 }
 
+/// What else the cache remembers besides the results of an `Op`. A native's number is added to the last.
+pub enum Task {
+    Settle = 128,
+    Members,
+    Select,
+    Position,
+    Peek,
+    Indices,
+    Skeleton,
+    Comparable,
+    ComparableWithAll,
+    Native = 256,
+}
+
 pub struct Operations {
     pub universe: Arc<Universe>,
     /// Direct-mapped: an operator, two operands and the result.
     cache: Box<[Cell<[u32; 4]>; 1 << CACHE_BITS]>,
-    pub(super) converted: RefCell<HashMap<Handle, Value>>,
+    pub(super) converted: RefCell<Converted>,
 }
 
 impl Operations {
@@ -134,10 +148,13 @@ impl Operations {
             (Primitive::Between, &[value, low, high]) => self.between(value, low, high).map(Handle::bool),
             (Primitive::Op(Op::SetOf), _) => self.set(&mut Items::from_slice(operands)),
             (Primitive::Op(Op::SubSequence), &[sequence, from, to]) => self.subsequence(sequence, from, to),
-            (Primitive::Native(native), _) => self.cached_if_short(256 + native as u32, operands, || {
-                let mut values: Vec<_> = operands.iter().map(|&operand| Operand::Value(self.value(operand))).collect();
-                self.handle(&self.universe.instance.native(native, &mut values, At::default()).ok()?)
-            }),
+            (Primitive::Native(native), _) => {
+                self.cached_if_short(Task::Native as u32 + native as u32, operands, || {
+                    let mut values: Vec<_> =
+                        operands.iter().map(|&operand| Operand::Value(self.value(operand))).collect();
+                    self.handle(&self.universe.instance.native(native, &mut values, At::default()).ok()?)
+                })
+            }
             _ => match (primitive.binary(), primitive) {
                 (Some(entry), _) => entry(self, *operands.first()?, *operands.last()?),
                 (None, Primitive::Op(op)) => self.by_reference(op, operands),
@@ -163,7 +180,7 @@ impl Operations {
         }
     }
 
-    /// `code` names the computation: an `Op`, or a number above them all.
+    /// `code` names the computation: an `Op` or a `Task`.
     #[inline(always)]
     pub fn cached(&self, code: u32, a: Handle, b: Handle, work: impl FnOnce() -> Option<Handle>) -> Option<Handle> {
         #[inline(never)]

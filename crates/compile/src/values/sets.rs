@@ -2,15 +2,11 @@
 
 use std::cmp::Ordering;
 
-use throng_model::{Op, Value};
+use throng_eval::MAX_SET_SIZE;
+use throng_model::Op;
 
-use super::{Form, Handle, Items, Operations, Primitive};
-
-/// Larger sets are left to the reference evaluator, which knows the limit on their size.
-const LARGEST_ENUMERATED_HERE: usize = 1 << 20;
-const SETTLE: u32 = 210;
-const MEMBERS: u32 = 211;
-const SELECT: u32 = 212;
+use super::operations::Task;
+use super::{Form, Handle, Items, Operations};
 
 /// The kinds of `LazySet`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -63,13 +59,9 @@ impl Operations {
         let mut count = 0;
         for at in 0..members.len() {
             let member = members[at];
-            if members[..count].contains(&member) {
-                continue;
-            }
-            let mut place = count;
-            while place > 0 && self.compare(members[place - 1], member)?.is_gt() {
-                members[place] = members[place - 1];
-                place -= 1;
+            let Err(place) = self.search(&members[..count], member)? else { continue };
+            for at in (place..count).rev() {
+                members[at + 1] = members[at];
             }
             members[place] = member;
             count += 1;
@@ -83,20 +75,23 @@ impl Operations {
             if members.len() <= 1 {
                 return Some(Items::from_slice(members));
             }
-            let (front, back) = members.split_at(members.len() / 2);
-            operations.merged(&sorted(operations, front)?, &sorted(operations, back)?)
+            let ((front, back), mut all) = (members.split_at(members.len() / 2), Items::new());
+            operations.merge_into(&mut all, &sorted(operations, front)?, &sorted(operations, back)?)?;
+            Some(all)
         }
         self.sorted_set(&sorted(self, members)?)
     }
 
-    fn merged(&self, mut a: &[Handle], mut b: &[Handle]) -> Option<Items> {
-        let mut all = Items::with_capacity(a.len() + b.len());
+    #[inline]
+    fn merge_into(&self, all: &mut Items, mut a: &[Handle], mut b: &[Handle]) -> Option<()> {
+        all.reserve(a.len() + b.len());
         if let (&[lone], many) | (many, &[lone]) = (a, b) {
-            all.extend_from_slice(many);
-            if let Err(place) = self.search(many, lone)? {
-                all.insert(place, lone);
-            }
-            return Some(all);
+            let place = self.search(many, lone)?;
+            let (before, after) = many.split_at(place.unwrap_or_else(|place| place));
+            all.extend_from_slice(before);
+            all.extend(place.is_err().then_some(lone));
+            all.extend_from_slice(after);
+            return Some(());
         }
         while let (Some(&left), Some(&right)) = (a.first(), b.first()) {
             let order = self.compare(left, right)?;
@@ -106,7 +101,7 @@ impl Operations {
         }
         all.extend_from_slice(a);
         all.extend_from_slice(b);
-        Some(all)
+        Some(())
     }
 
     /// A binary search. It meets both neighbours of an absent value, so it fails wherever the reference does.
@@ -136,7 +131,7 @@ impl Operations {
             )
         };
         let mask = flags.iter().try_fold(0, |mask: i64, flag| Some(mask << 1 | i64::from(flag.as_bool()?)))?;
-        if flags.len() < 30 { self.cached(SELECT, set, Handle::int(mask)?, select) } else { select() }
+        if flags.len() < 30 { self.cached(Task::Select as u32, set, Handle::int(mask)?, select) } else { select() }
     }
 
     #[inline]
@@ -205,10 +200,11 @@ impl Operations {
     #[inline]
     pub(super) fn union(&self, a: Handle, b: Handle) -> Option<Handle> {
         self.cached(Op::Union as u32, a, b, || match self.items(Form::Set, a).zip(self.items(Form::Set, b)) {
-            Some((left, right)) => match self.merged(left, right)? {
-                all if all.len() == left.len() => Some(a),
-                all => self.sorted_set(&all),
-            },
+            Some((left, right)) => {
+                let all = &mut Items::new();
+                self.merge_into(all, left, right)?;
+                if all.len() == left.len() { Some(a) } else { self.sorted_set(all) }
+            }
             None => self.by_reference(Op::Union, &[a, b]),
         })
     }
@@ -217,12 +213,14 @@ impl Operations {
     #[inline]
     pub(super) fn sift(&self, op: Op, a: Handle, b: Handle) -> Option<Handle> {
         self.cached(op as u32, a, b, || {
-            let Some((members, others)) = self.items(Form::Set, a).zip(self.items(Form::Set, b)) else {
+            let Some(members) = self.items(Form::Set, a).filter(|_| self.is_set(b)) else {
                 return self.by_reference(op, &[a, b]);
             };
-            let mut kept = Items::new();
+            let (others, mut kept) = (self.items(Form::Set, b), Items::new());
             for &member in members {
-                if self.has_member(b, others, member)? == (op == Op::Intersection) {
+                let is_in_b =
+                    others.map_or_else(|| self.contains(b, member), |others| self.has_member(b, others, member));
+                if is_in_b? == (op == Op::Intersection) {
                     kept.push(member);
                 }
             }
@@ -233,8 +231,11 @@ impl Operations {
     pub(super) fn big_union(&self, sets: Handle) -> Option<Handle> {
         self.cached(Op::BigUnion as u32, sets, sets, || {
             let finite = || {
-                let mut parts = self.items(Form::Set, sets)?.iter().map(|&set| self.items(Form::Set, set));
-                self.sorted_set(&parts.try_fold(Items::new(), |all, part| self.merged(&all, part?))?)
+                let all = &mut Items::new();
+                for &set in self.items(Form::Set, sets)? {
+                    all.extend_from_slice(self.items(Form::Set, set)?);
+                }
+                self.set(all)
             };
             finite().or_else(|| self.by_reference(Op::BigUnion, &[sets]))
         })
@@ -243,7 +244,7 @@ impl Operations {
     /// `low..high`, settled.
     pub(super) fn interval(&self, low: Handle, high: Handle) -> Option<Handle> {
         self.cached(Op::Interval as u32, low, high, || match low.as_int().zip(high.as_int()) {
-            Some((low, high)) if high - low < LARGEST_ENUMERATED_HERE as i64 => {
+            Some((low, high)) if high - low < MAX_SET_SIZE as i64 => {
                 self.sorted_set(&(low as i32..=high as i32).map(Handle::small).collect::<Items>())
             }
             _ => self.settle(self.by_reference(Op::Interval, &[low, high])?),
@@ -273,75 +274,5 @@ impl Operations {
     pub fn lazy_parts(&self, set: Handle) -> Option<(Lazy, &[Handle])> {
         let node = self.heap().node(set).filter(|node| node.form == Form::Lazy)?;
         Some((Lazy::ALL[node.detail as usize], node.items))
-    }
-
-    #[inline]
-    pub fn settle(&self, value: Handle) -> Option<Handle> {
-        if self.lazy_parts(value).is_none() {
-            return Some(value);
-        }
-        self.cached(SETTLE, value, value, || {
-            self.members(value).or_else(|| self.handle(&throng_eval::settle(self.value(value)).ok()?))
-        })
-    }
-
-    #[inline]
-    pub fn members(&self, set: Handle) -> Option<Handle> {
-        if self.heap().node(set)?.form == Form::Set {
-            return Some(set);
-        }
-        self.cached(MEMBERS, set, set, || {
-            if let Some(&known) = self.universe.enumerated.read().get(&set) {
-                return Some(known);
-            }
-            let by_reference = || self.handle(&Value::Set(throng_eval::members(&self.value(set)).ok()?));
-            let here = match self.lazy_parts(set)? {
-                (Lazy::Union, &[a, b]) if self.has_at_most(set, LARGEST_ENUMERATED_HERE as i64) => {
-                    crate::with_stack(|| self.union(self.members(a)?, self.members(b)?))
-                }
-                _ => self.all_functions(set),
-            };
-            let members = here.or_else(by_reference)?;
-            self.universe.enumerated.write().insert(set, members);
-            Some(members)
-        })
-    }
-
-    /// False if the set is larger, or if only enumerating a large set would tell.
-    pub fn has_at_most(&self, set: Handle, most: i64) -> bool {
-        self.size_bound(set).is_some_and(|size| size <= most)
-    }
-
-    fn size_bound(&self, set: Handle) -> Option<i64> {
-        match self.lazy_parts(set) {
-            Some((Lazy::Union, &[a, b])) => self.size_bound(a)?.checked_add(self.size_bound(b)?),
-            Some((Lazy::Intersection | Lazy::Difference, &[a, _])) => self.size_bound(a),
-            _ => self.apply(Primitive::Op(Op::Cardinality), &[set])?.as_int(),
-        }
-    }
-
-    /// Enumerates a set of functions or records. These are what actions choose from, and they can be large.
-    fn all_functions(&self, set: Handle) -> Option<Handle> {
-        let choices = |&set| self.items(Form::Set, self.members(set)?);
-        let (domain, choices): (_, Vec<_>) = match self.lazy_parts(set)? {
-            (Lazy::Functions, [domain, range]) => {
-                (self.members(*domain)?, choices(domain)?.iter().map(|_| choices(range)).collect::<Option<_>>()?)
-            }
-            (Lazy::Product, &[factors]) => {
-                let (domain, sets) = self.pairs(factors)?;
-                (domain, sets.iter().map(choices).collect::<Option<_>>()?)
-            }
-            _ => return None,
-        };
-        let count = choices.iter().try_fold(1, |count: usize, choice| count.checked_mul(choice.len()));
-        let mut values = vec![Handle::ZERO; choices.len()];
-        let functions = (0..count.filter(|&count| count <= LARGEST_ENUMERATED_HERE)?).map(|mut number| {
-            for (value, choice) in values.iter_mut().zip(&choices).rev() {
-                *value = choice[number % choice.len()];
-                number /= choice.len();
-            }
-            self.function(domain, &values)
-        });
-        self.sorted_set(&functions.collect::<Option<Vec<_>>>()?)
     }
 }

@@ -3,18 +3,15 @@
 //! A value's skeleton keeps its kinds and its functions' domains, and nothing else. Values are many but skeletons are
 //! few, so questions about them are nearly always in the cache.
 
+use super::operations::Task;
 use super::{Form, Handle, Items, Operations};
-
-const SKELETON: u32 = 230;
-const COMPARABLE: u32 = 231;
-const COMPARABLE_WITH_ALL: u32 = 232;
 
 impl Operations {
     /// If true, comparing `value` with any member of `set` is no error.
     #[inline]
     pub(super) fn is_comparable_with_all(&self, value: Handle, set: Handle) -> bool {
         let answer = self.skeleton(value).zip(self.skeleton(set)).and_then(|(value, set)| {
-            self.cached(COMPARABLE_WITH_ALL, value, set, || {
+            self.cached(Task::ComparableWithAll as u32, value, set, || {
                 Some(Handle::bool(self.items(Form::Set, set)?.iter().all(|&member| self.are_comparable(value, member))))
             })
         });
@@ -27,7 +24,7 @@ impl Operations {
         let Some(node) = self.heap().node(value) else {
             return Some(if value.as_int().is_some() { Handle::ZERO } else { Handle::tagged(0, value.tag()) });
         };
-        self.cached(SKELETON, value, value, || {
+        self.cached(Task::Skeleton as u32, value, value, || {
             let mut parts = Items::new();
             for &item in node.items {
                 let part = crate::with_stack(|| self.skeleton(item))?;
@@ -56,7 +53,7 @@ impl Operations {
         };
         let parts = |a: &Handle, b: &Handle| crate::with_stack(|| self.are_comparable(*a, *b));
         let domain = |detail| self.skeleton(Handle::from_bits(detail)?);
-        let answer = self.cached(COMPARABLE, a, b, || {
+        let answer = self.cached(Task::Comparable as u32, a, b, || {
             Some(Handle::bool(match (left.form, right.form) {
                 (Form::Function, Form::Function) if left.detail == right.detail => {
                     left.items.iter().zip(right.items).all(|(a, b)| parts(a, b))

@@ -135,7 +135,10 @@ pub fn compare(module: &str, options: Options, most_states: usize) -> Tally {
                 "predicate {predicate} to {next:?} {place}"
             );
         }
-        queue.extend(steps.into_iter().map(|step| step.0).filter(|state| seen.insert(state.clone())));
+        // A value may double with each step.
+        let is_small = |state: &State| state.iter().all(|value| value.to_string().len() < 1000);
+        queue
+            .extend(steps.into_iter().map(|step| step.0).filter(|state| is_small(state) && seen.insert(state.clone())));
     }
     subject.tally
 }

@@ -105,3 +105,8 @@ fn functions_on_infinite_domains_are_applied_at_one_point() {
         6,
     );
 }
+
+#[test]
+fn sampling_does_not_follow_a_value_that_doubles() {
+    assert_compiled(r"Init == x = <<0>> /\ y = 0  Next == x' = x \o x /\ y' = y", 9);
+}

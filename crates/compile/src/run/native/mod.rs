@@ -76,7 +76,8 @@ impl Compiled {
         let id = module.declare_anonymous_function(&context.func.signature).ok()?;
         let defined = module.define_function(id, &mut context);
         debug_assert!(defined.is_ok(), "{defined:?}");
-        defined.and_then(|()| module.finalize_definitions()).ok()?;
+        defined.ok()?;
+        module.finalize_definitions().ok()?;
         // SAFETY: `translate` gave the function the signature of an `Entry`.
         let entry = unsafe { std::mem::transmute::<*const u8, Entry>(module.get_finalized_function(id)) };
         Some(*self.entry.get_or_init(|| entry))
