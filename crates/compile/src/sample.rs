@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use crate::Steps;
 use crate::code::FunctionId;
 use crate::machine::{INITIAL, NEXT};
-use crate::run::{Program, Run, Scratch};
+use crate::run::{BATCH, Program, Run, Scratch};
 use crate::values::Handle;
 
 /// In interpreted instructions, for the initial states and again for the walks.
@@ -31,15 +31,18 @@ pub fn take(program: &Program) -> Sample {
     let (width, mut scratch) = (program.layout.width, Scratch::new(program));
     let (mut random, mut steps) = (fastrand::Rng::with_seed(0), Steps::new(width));
     let mut any = |steps: &Steps| steps.state(random.usize(..steps.len())).to_vec();
-    let mut full_batch = None;
-    let mut first_batch = |batch: &Steps| {
-        full_batch = Some(batch.clone());
-        ControlFlow::Break(())
-    };
-    scratch.allowance = EFFORT;
-    Run::new(program, &mut scratch, &mut steps, Some(&mut first_batch)).steps(INITIAL, &vec![0; width]);
-    let starts_slowly = full_batch.is_some() || scratch.allowance == 0;
-    let initial = full_batch.unwrap_or_else(|| steps.clone());
+    let mut initial = first_batch(program, &mut scratch, EFFORT);
+    let starts_slowly = initial.len() >= BATCH || scratch.allowance == 0;
+    if starts_slowly {
+        // The first states are all much alike.
+        initial.truncate(1);
+        scratch.random = Some(fastrand::Rng::with_seed(0));
+        for _ in 0..2 * WALKS {
+            let drawn = first_batch(program, &mut scratch, EFFORT / WALKS as u64);
+            (0..drawn.len()).for_each(|at| initial.push(drawn.state(at), None, 1));
+        }
+        scratch.random = None;
+    }
 
     let (mut samples, heap) = (Vec::new(), &program.universe.heap);
     let most_bytes = heap.bytes() + ROOM;
@@ -61,6 +64,17 @@ pub fn take(program: &Program) -> Sample {
     }
     let states = samples.iter().filter_map(|state| program.layout.unpack(state, &scratch.operations));
     Sample { states: states.map(|values| values.to_vec()).collect(), starts_slowly }
+}
+
+fn first_batch(program: &Program, scratch: &mut Scratch, effort: u64) -> Steps {
+    let (mut full, mut rest) = (None, Steps::new(program.layout.width));
+    let mut stop = |batch: &Steps| {
+        full = Some(batch.clone());
+        ControlFlow::Break(())
+    };
+    scratch.allowance = effort;
+    Run::new(program, scratch, &mut rest, Some(&mut stop)).steps(INITIAL, &vec![0; program.layout.width]);
+    full.unwrap_or(rest)
 }
 
 fn is_inside(program: &Program, scratch: &mut Scratch, state: &[u64]) -> bool {

@@ -128,10 +128,10 @@ impl<'a, 'b> Body<'a, 'b> {
     }
 
     /// Runs `body` for each item of a set or sequence. It gets the item, and a label that goes on to the next.
-    pub fn each(&mut self, items: Operand, name: Local, body: impl FnOnce(&mut Self, Operand, Label)) {
+    pub fn each(&mut self, items: Operand, name: Local, is_choice: bool, body: impl FnOnce(&mut Self, Operand, Label)) {
         let (again, done) = (self.label(), self.label());
         self.apart(|this| {
-            let cursor = this.compute(|to| Instruction::Move { to, from: Operand::Constant(Handle::ZERO) });
+            let cursor = this.compute(|cursor| Instruction::Start { cursor, items, is_choice });
             this.place(again);
             let item = Operand::Register(this.compute(|to| Instruction::Next { to, items, cursor, done }));
             this.bind(name, item);

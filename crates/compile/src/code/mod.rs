@@ -104,6 +104,12 @@ pub enum Instruction {
         truth: bool,
         target: Label,
     },
+    /// Points a cursor at the first item. While sampling, one that makes a choice starts anywhere.
+    Start {
+        cursor: Register,
+        items: Operand,
+        is_choice: bool,
+    },
     /// Takes the item of a set or sequence that the cursor, counting from 1, points at, and moves the cursor on.
     Next {
         to: Register,

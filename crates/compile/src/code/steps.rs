@@ -40,7 +40,7 @@ impl Body<'_, '_> {
             }
             (Head::Loop(Loop::Steps, name), &[set, body]) => {
                 let members = self.members(set);
-                self.each(members, name, |this, _, _| this.step(body, draft, true));
+                self.each(members, name, true, |this, _, _| this.step(body, draft, true));
             }
             (Head::After, [first @ .., rest]) => {
                 for &term in first {

@@ -95,7 +95,7 @@ impl Body<'_, '_> {
             (Head::Fold { item, total }, &[items, start, next]) => {
                 let (items, from) = (self.value(items), self.value(start));
                 let to = self.compute(|to| Instruction::Move { to, from });
-                self.each(items, item, |this, _, _| {
+                self.each(items, item, false, |this, _, _| {
                     this.bind(total, Operand::Register(to));
                     this.move_into(to, next);
                 });
@@ -235,7 +235,7 @@ impl Body<'_, '_> {
             Loop::Function => Collection::Function,
             _ => {
                 let found = self.label();
-                self.each(domain, name, |this, from, again| {
+                self.each(domain, name, false, |this, from, again| {
                     this.jump_if(body, false, again);
                     this.emit(Instruction::Move { to, from });
                     this.emit(Instruction::Jump(found));
@@ -246,7 +246,7 @@ impl Body<'_, '_> {
             }
         };
         let mark = self.compute(|mark| Instruction::Open { mark });
-        self.each(domain, name, |this, item, again| {
+        self.each(domain, name, false, |this, item, again| {
             let pushed = if matches!(kind, Loop::Filter | Loop::Subsequence) {
                 this.jump_if(body, false, again);
                 item
@@ -294,7 +294,7 @@ impl Body<'_, '_> {
             (Head::And | Head::Or, _) => operands.iter().for_each(|&part| self.jump_if(part, truth, target)),
             (Head::Loop(Loop::Forall | Loop::Exists, name), &[set, body]) => {
                 let members = self.members(set);
-                self.each(members, name, |this, _, _| this.jump_if(body, truth, target));
+                self.each(members, name, false, |this, _, _| this.jump_if(body, truth, target));
             }
             (Head::Primitive(Primitive::Op(Op::Not)), &[inner]) => self.jump_if(inner, !truth, target),
             (Head::If, &[condition, then, otherwise]) => {

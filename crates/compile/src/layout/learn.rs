@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use throng_model::VariableId;
 
 use super::{Dictionary, Layout, Shape};
@@ -68,12 +68,13 @@ impl Evidence<'_> {
             }
             Some(Shape::Coded(dictionary)) => {
                 (old_bits, overflowed) = (Some(dictionary.bits()), dictionary.has_overflowed());
-                values.extend(dictionary.values());
+                // Old values keep their codes, so that migrating them is a matter of moving bits.
+                values.splice(..0, dictionary.values());
             }
             None => {}
         }
-        values.sort_unstable();
-        values.dedup();
+        let mut seen = HashSet::new();
+        values.retain(|&value| seen.insert(value));
         // A part that has been whole is split only for good reason: if the guess fails, it becomes raw.
         let may_split = old.is_none() || overflowed;
         Arc::new(match self.domain_to_split(&values, place).filter(|_| may_split) {
@@ -136,10 +137,12 @@ impl Evidence<'_> {
         // Names and flags are few, while numbers and collections tend to grow.
         let may_grow = values.is_empty() || values.iter().any(|value| value.is_node() || value.as_int().is_some());
         match old_bits {
-            Some(old) if needed > old => needed + if place.copies == 1 { 4 } else { 2 },
             Some(old) if self.fit == Fit::Snug => {
-                old.min((values.len() + values.len() / 4 + 1).next_power_of_two().ilog2())
+                let spare = if place.copies > 8 { 0 } else { values.len() / 4 + 1 };
+                (values.len() + spare).next_power_of_two().ilog2().min(old).max(needed)
+                    + u32::from(needed > old && place.copies == 1) * 3
             }
+            Some(old) if needed > old => needed + if place.copies == 1 { 4 } else { 2 },
             // One widening is as dear as several, so whatever is half full grows with it.
             Some(old) => old + u32::from(needed == old && may_grow),
             None => match (place.copies, may_grow) {

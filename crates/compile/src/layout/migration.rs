@@ -11,18 +11,32 @@ use crate::values::{Operations, Universe};
 pub struct Migration {
     old: Arc<Layout>,
     new: Arc<Layout>,
-    /// Slots that stay slots: where from, where to, and the new code for each old one unless both are raw.
-    moves: Vec<(usize, usize, Option<Vec<u32>>)>,
+    /// The bit fields that stay as they are.
+    moves: Vec<Move>,
+    /// The slots that become raw: the old one, then the new.
+    decoded: Vec<(usize, usize)>,
     /// Parts whose shape changes: the old shape and first slot, then the new.
     rebuilt: Vec<(Shape, u32, Shape, u32)>,
     operations: Mutex<Operations>,
 }
 
+struct Move {
+    words: (usize, usize),
+    mask: u64,
+    rotation: u32,
+}
+
 impl Migration {
     pub(crate) fn new(old: Arc<Layout>, new: Arc<Layout>, universe: Arc<Universe>) -> Migration {
         let operations = Mutex::new(Operations::new(universe));
-        let mut migration =
-            Migration { old: old.clone(), new: new.clone(), moves: Vec::new(), rebuilt: Vec::new(), operations };
+        let mut migration = Migration {
+            old: old.clone(),
+            new: new.clone(),
+            moves: Vec::new(),
+            decoded: Vec::new(),
+            rebuilt: Vec::new(),
+            operations,
+        };
         for (variable, shape) in old.shapes.iter().enumerate() {
             migration.plan(shape, old.starts[variable], &new.shapes[variable], new.starts[variable]);
         }
@@ -36,20 +50,27 @@ impl Migration {
                     self.plan(old, from, new, to);
                 }
             }
-            (Shape::Raw, Shape::Raw) => self.moves.push((from as usize, to as usize, None)),
-            (Shape::Coded(dictionary), Shape::Coded(_) | Shape::Raw) => {
-                let codes = dictionary.values().map(|value| self.new.slots[to as usize].code_of(value).expect(FITS));
-                self.moves.push((from as usize, to as usize, Some(codes.collect())));
+            (Shape::Raw, Shape::Raw) | (Shape::Coded(_), Shape::Coded(_)) => {
+                let (from, to) = (&self.old.slots[from as usize], &self.new.slots[to as usize]);
+                let (words, rotation) = ((from.word, to.word), to.shift.wrapping_sub(from.shift) % u64::BITS);
+                match self.moves.iter_mut().find(|known| (known.words, known.rotation) == (words, rotation)) {
+                    Some(known) => known.mask |= from.mask(),
+                    None => self.moves.push(Move { words, mask: from.mask(), rotation }),
+                }
             }
+            (Shape::Coded(_), Shape::Raw) => self.decoded.push((from as usize, to as usize)),
             _ => self.rebuilt.push((old.clone(), from, new.clone(), to)),
         }
     }
 
     pub fn apply(&self, old: &[u64], new: &mut [u64]) {
         new.fill(0);
-        for (from, to, codes) in &self.moves {
-            let (code, slot) = (self.old.slots[*from].code(old), &self.new.slots[*to]);
-            new[slot.word] |= u64::from(codes.as_ref().map_or(code, |codes| codes[code as usize])) << slot.shift;
+        for Move { words: (from, to), mask, rotation } in &self.moves {
+            new[*to] |= (old[*from] & mask).rotate_left(*rotation);
+        }
+        for &(from, to) in &self.decoded {
+            let slot = &self.new.slots[to];
+            new[slot.word] |= u64::from(self.old.slots[from].read(old).bits()) << slot.shift;
         }
         if !self.rebuilt.is_empty() {
             let operations = self.operations.lock();

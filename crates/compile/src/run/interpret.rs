@@ -132,6 +132,11 @@ impl Run<'_> {
     fn perform(&mut self, instruction: &Instruction, registers: &mut Registers, passed: &mut Items) -> Option<()> {
         let word = |register: u32| registers.0[register as usize];
         match *instruction {
+            Instruction::Start { cursor, items, is_choice } => {
+                let count = self.scratch.operations.heap().node(registers.get(items)?)?.items.len() as u64;
+                let random = self.scratch.random.as_mut().filter(|_| is_choice && count > 0);
+                registers.0[cursor as usize] = random.map_or(1, |random| random.u64(1..=count));
+            }
             Instruction::Open { mark } => registers.0[mark as usize] = self.scratch.pushed.len() as u64,
             Instruction::Push(value) => self.scratch.pushed.push(registers.get(value)?),
             Instruction::Receive(ref draft) => {

@@ -80,6 +80,8 @@ pub struct Scratch {
     pub level: u64,
     /// How many more instructions may be interpreted before loops give up.
     pub allowance: u64,
+    /// Set to draw one initial state at random.
+    pub random: Option<fastrand::Rng>,
     /// Whether the last failure was that of a full dictionary.
     pub outgrown: bool,
 }
@@ -95,6 +97,7 @@ impl Scratch {
             pushed: Vec::new(),
             level: 0,
             allowance: u64::MAX,
+            random: None,
             outgrown: false,
         }
     }
@@ -264,8 +267,8 @@ impl<'a> Run<'a> {
     /// Room for one successor, after handing over a full batch of initial states.
     #[inline]
     fn room(&mut self) -> Option<&mut [u64]> {
-        if self.out.len() >= BATCH
-            && let Some(sink) = &mut self.sink
+        if let Some(sink) = &mut self.sink
+            && self.out.len() >= if self.scratch.random.is_some() { 1 } else { BATCH }
         {
             let flow = sink(self.out);
             self.out.clear();

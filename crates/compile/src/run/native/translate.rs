@@ -112,6 +112,10 @@ impl Translator<'_> {
                 self.test(test, if truth { [target, onward] } else { [onward, target] });
                 self.enter(onward);
             }
+            Instruction::Start { cursor, .. } => {
+                let first = self.int(1);
+                self.set(cursor, first);
+            }
             Instruction::Next { to, items, cursor, done } => self.next(to, items, cursor, self.labels[done as usize]),
             Instruction::Return(result) => {
                 let result = self.get(result);
