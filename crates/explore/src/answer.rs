@@ -6,7 +6,7 @@ use throng_eval::{At, Error, Instance};
 use throng_model::{Diagnostic, Formula, Outcome, Span, State, Trace, Unfinished, Verdict, Violation, ViolationKind};
 
 use crate::incident::Cause;
-use crate::plan::{Check, Effects, Plan, Scope};
+use crate::plan::{Check, Claim, Effects, Plan, Scope};
 use crate::temporal::{Behaviour, Liveness};
 use crate::{facts, replay};
 
@@ -15,6 +15,8 @@ pub struct Answer<'a> {
     effects: Effects,
     /// For each of the model's properties, whether it has a counterexample.
     pub violated: Vec<bool>,
+    /// The property that could not be evaluated.
+    pub faulty: Option<usize>,
     pub outcome: Outcome,
 }
 
@@ -28,7 +30,7 @@ fn last_at(run: &[State], scope: Scope) -> At<'_> {
 impl<'a> Answer<'a> {
     pub fn new(instance: &'a Instance, effects: Effects) -> Self {
         let violated = vec![false; instance.model().properties.len()];
-        Answer { instance, effects, violated, outcome: Outcome::default() }
+        Answer { instance, effects, violated, faulty: None, outcome: Outcome::default() }
     }
 
     /// Whether nothing has gone wrong so far.
@@ -50,7 +52,7 @@ impl<'a> Answer<'a> {
             match self.instance.truth(expr, At::default()) {
                 Ok(true) => continue,
                 Ok(false) => {
-                    let explanation = self.explain(expr, At::default());
+                    let explanation = self.instance.explain(expr, At::default());
                     self.violation(ViolationKind::Assumption, Some(name.clone()), Trace::default(), explanation);
                 }
                 Err(error) => self.error(error, Vec::new()),
@@ -76,7 +78,14 @@ impl<'a> Answer<'a> {
     pub fn incident(&mut self, plan: &Plan, cause: Cause, run: Vec<State>) {
         match cause {
             Cause::Check(check, None) => self.failed_check(&plan.checks[check], run),
-            Cause::Check(_, Some(error)) | Cause::Error(error) => self.error(error, run),
+            Cause::Check(check, Some(error)) => {
+                let Check { scope, claims, .. } = &plan.checks[check];
+                let faults = |claim: &&Claim| self.instance.truth(&claim.expr, last_at(&run, *scope)).is_err();
+                let claim = claims.iter().filter(|_| !self.effects.any).find(faults).or(claims.first());
+                self.faulty = claim.filter(|_| !error.assertion).map(|claim| claim.property);
+                self.error(error, run);
+            }
+            Cause::Error(error) => self.error(error, run),
             Cause::Deadlock => self.deadlock(run),
         }
     }
@@ -94,7 +103,7 @@ impl<'a> Answer<'a> {
 
     fn failed_check(&mut self, check: &Check, run: Vec<State>) {
         let at = last_at(&run, check.scope);
-        let fails = |claim: &&crate::plan::Claim| self.instance.truth(&claim.expr, at).is_ok_and(|truth| !truth);
+        let fails = |claim: &&Claim| self.instance.truth(&claim.expr, at).is_ok_and(|truth| !truth);
         // With effects, a second evaluation may differ; each check then has the claims of one property only.
         let Some(claim) = check.claims.iter().find(fails).or(check.claims.first().filter(|_| self.effects.any)) else {
             return self.disagree(check.claims[0].expr.span, "a violation");
@@ -102,7 +111,7 @@ impl<'a> Answer<'a> {
         if self.violated[claim.property] {
             return;
         }
-        let explanation = self.explain(&claim.expr, at);
+        let explanation = self.instance.explain(&claim.expr, at);
         let kind = if check.scope == Scope::State { ViolationKind::Invariant } else { ViolationKind::Action };
         if let Some(trace) = self.replayed(run, None, None) {
             self.property_violation(kind, claim.property, trace, explanation);
@@ -117,28 +126,26 @@ impl<'a> Answer<'a> {
             ControlFlow::Break(())
         });
         if (has_successor || generated.is_err()) && !self.effects.any {
-            self.disagree(next.span, "a deadlock");
-        } else if let Some(trace) = self.replayed(run, None, None) {
-            self.violation(ViolationKind::Deadlock, None, trace, Vec::new());
+            return self.disagree(next.span, "a deadlock");
+        }
+        let explanation = self.instance.explain_deadlock(next, last_at(&run, Scope::State));
+        if let Some(trace) = self.replayed(run, None, None) {
+            self.violation(ViolationKind::Deadlock, None, trace, explanation);
         }
     }
 
     pub fn counterexample(&mut self, liveness: &Liveness, property: usize, behaviour: Behaviour) {
-        let (explanation, loops_to, shown) = match behaviour.bad_prefix {
-            Some(length) => (Vec::new(), None, length),
-            None => {
-                let notes = behaviour.explain_fairness(self.instance, liveness);
-                (notes, Some(behaviour.loop_start), behaviour.states.len() - 1)
-            }
+        let explanation = behaviour.explain(self.instance, liveness);
+        let (loops_to, shown) = match behaviour.bad_prefix {
+            Some(prefix) => (None, prefix.length()),
+            None => (Some(behaviour.loop_start), behaviour.states.len() - 1),
         };
         if let Some(trace) = self.replayed(behaviour.states, Some(shown), loops_to) {
             self.property_violation(ViolationKind::Liveness, property, trace, explanation);
         }
     }
 
-    fn explain(&self, expr: &throng_model::Expr, _at: At) -> Vec<Diagnostic> {
-        vec![Diagnostic::warning("explanation", expr.span, "this is false")]
-    }
+    
 
     /// Replays all of `run`, and returns its first `shown` states.
     fn replayed(&mut self, mut run: Vec<State>, shown: Option<usize>, loops_to: Option<usize>) -> Option<Trace> {
@@ -183,6 +190,9 @@ impl<'a> Answer<'a> {
         let verdicts = self.violated.iter().map(|&violated| if violated { Verdict::Violated } else { others });
         let names = self.instance.model().properties.iter().map(|property| property.name.clone());
         self.outcome.properties = names.zip(verdicts).collect();
+        if let Some(faulty) = self.faulty.filter(|&faulty| !self.violated[faulty]) {
+            self.outcome.properties[faulty].1 = Verdict::Error;
+        }
         self.outcome.verdict = match &self.outcome {
             Outcome { violation: Some(_), .. } => Verdict::Violated,
             Outcome { diagnostics, .. } if diagnostics.iter().any(Diagnostic::is_error) => Verdict::Error,

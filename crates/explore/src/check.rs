@@ -61,6 +61,7 @@ fn explore(instance: &Arc<Instance>, options: &Options, control: &Control, answe
     });
     let is_exhaustive = match (prepared, &options.simulation) {
         (Err(error), _) => {
+ answer.outcome.statistics = Some(Statistics::default());
             answer.outcome.diagnostics.push(error);
             false
         }
@@ -122,11 +123,8 @@ impl Checker<'_, '_> {
             let pause = self.search.run(next_pause)?;
             self.report_violations();
             self.check_liveness(liveness, pause)?;
-            if !self.keep_going && !self.answer.is_clear() {
-                return Ok(false);
-            }
-            if pause == Pause::Finished {
-                return Ok(true);
+            if pause == Pause::Finished || !(self.keep_going || self.answer.is_clear()) {
+                return Ok(pause == Pause::Finished);
             }
             next_pause = self.search.space.store.len().saturating_mul(PAUSE_FACTOR);
         }
@@ -139,7 +137,7 @@ impl Checker<'_, '_> {
             instance: self.instance,
             control: self.control,
             settled: &self.answer.violated,
-            keep_going: self.keep_going,
+            
             needs_level: self.plan.effects.any,
         };
         let findings = self.search.with_workers(|space, workers| {
@@ -148,6 +146,12 @@ impl Checker<'_, '_> {
         })?;
         for (property, behaviour) in findings.counterexamples {
             self.answer.counterexample(liveness, property, behaviour);
+        }
+        if !self.keep_going {
+            self.answer.outcome.further_violations.clear();
+        }
+        if let Some(Halt::Incident(_)) = findings.halt {
+            self.answer.faulty = findings.halted_at;
         }
         if findings.is_vacuous && pause == Pause::Finished && self.search.space.store.len() > 0 {
             self.answer.outcome.diagnostics.push(vacuity::no_behaviour(self.instance.model()));

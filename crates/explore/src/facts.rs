@@ -70,8 +70,8 @@ pub fn publish_counterexample(instance: &Instance, trace: &Trace) {
         .map(|(step, index)| Value::tuple([Value::Int(index), state_record(instance, &trace.variables, &step.state)]))
         .collect();
     let edges = (1..nodes.len()).chain(trace.loops_to).enumerate().map(|(from, to)| {
-        let label = trace.steps[to].label.as_ref().filter(|_| to > from);
-        let name = label.map_or("Next", |label| &instance.model()[label.action].name);
+        let label = if to > from { &trace.steps[to].label } else { &trace.closing };
+        let name = label.as_ref().map_or("Next", |label| &instance.model()[label.action].name);
         Value::tuple([nodes[from].clone(), record(instance, [("name", text(instance, name))]), nodes[to].clone()])
     });
     let fields = [("action", Value::set(edges)), ("state", Value::set(nodes.clone()))];

@@ -34,7 +34,7 @@ fn refusal(span: Span, message: String) -> Diagnostic {
 }
 
 fn initial(instance: &Instance, behaviour: &Behaviour, state: &State) -> Result<(), Diagnostic> {
-    if instance.truth(&behaviour.init, At::state(state)).is_ok_and(|truth| truth) {
+    if instance.is_initial(state).is_ok_and(|truth| truth) {
         return Ok(());
     }
     // As a test, the condition may compare values that it cannot; as a generator it only assigns them.
@@ -97,8 +97,9 @@ pub(crate) fn trace(
         }
         None => (variables, states, None),
     };
+    let closing = loops_to.and_then(|_| labels.get(states.len())?.clone());
     let steps = states.into_iter().zip(labels).map(|(state, label)| TraceStep { label, state }).collect();
-    (Trace { variables, steps, loops_to }, warning)
+    (Trace { variables, steps, loops_to, closing }, warning)
 }
 
 pub(crate) fn variable_names(instance: &Instance) -> Vec<String> {

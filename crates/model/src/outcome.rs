@@ -116,6 +116,8 @@ pub struct Trace {
     pub steps: Vec<TraceStep>,
     /// For a lasso, the index of the state that follows the last one.
     pub loops_to: Option<usize>,
+    /// The action of that step, if it has a name.
+    pub closing: Option<Label>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

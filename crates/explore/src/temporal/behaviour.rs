@@ -5,7 +5,7 @@ use throng_eval::{At, Instance};
 use throng_model::{Diagnostic, Span, State};
 
 use super::formula::{AtomId, Ltl};
-use super::hunt::Lasso;
+use super::hunt::{BadPrefix, Lasso};
 use super::labels::{Reader, Step};
 use super::translate::Meaning;
 use super::{Liveness, Requirement};
@@ -20,7 +20,7 @@ pub struct Behaviour {
     /// The last one is, or has the view of, the one at `loop_start`.
     pub states: Vec<State>,
     pub loop_start: usize,
-    pub bad_prefix: Option<usize>,
+    pub bad_prefix: Option<BadPrefix>,
     is_fair: bool,
 }
 
@@ -104,8 +104,14 @@ impl Behaviour {
         Behaviour { states, loop_start, ..*self }
     }
 
+    pub fn explain(&self, instance: &Instance, liveness: &Liveness) -> Vec<Diagnostic> {
+        let Some(BadPrefix { last_step, culprit, .. }) = self.bad_prefix else { return self.explain_fairness(instance, liveness) };
+        let at = At { level: last_step as u64 + 1, ..At::step(&self.states[last_step], &self.states[last_step + 1]) };
+        culprit.map_or(Vec::new(), |atom| instance.explain(&liveness.atoms[atom].expr, at))
+    }
+
     /// Says of each fair action that the loop does not take why it need not.
-    pub fn explain_fairness(&self, instance: &Instance, liveness: &Liveness) -> Vec<Diagnostic> {
+    fn explain_fairness(&self, instance: &Instance, liveness: &Liveness) -> Vec<Diagnostic> {
         let judge = Judge { instance, liveness, behaviour: self };
         let count = |atom| judge.atom(atom, true)[self.loop_start..].iter().filter(|&&truth| truth).count();
         let untaken = liveness.fair_actions.iter().filter(|action| count(action.taken) == 0);

@@ -8,6 +8,7 @@ use hashbrown::HashMap;
 use super::Liveness;
 use super::automaton::Automaton;
 use super::components::{Fair, allowed_links, fair_components};
+use super::formula::AtomId;
 use super::goal::{Condition, Goal};
 use super::labels::{Reader, Step};
 use super::network::{Link, Network, NodeId, Product, States};
@@ -21,10 +22,26 @@ pub struct Lasso {
     pub steps: Vec<Step>,
     /// The step that follows the last one.
     pub loop_start: usize,
-    /// The number of states that show the violation, whatever follows them.
-    pub bad_prefix: Option<usize>,
+    pub bad_prefix: Option<BadPrefix>,
     /// If not, the loop only stands for a fair continuation that is known to exist.
     pub is_fair: bool,
+}
+
+/// The start of a lasso that shows the violation, whatever follows it.
+#[derive(Clone, Copy)]
+pub struct BadPrefix {
+    /// The step at which the violation shows, and whether its target matters.
+    pub last_step: usize,
+    reads_target: bool,
+    /// The atom that settled it.
+    pub culprit: Option<AtomId>,
+}
+
+impl BadPrefix {
+    /// In states.
+    pub fn length(self) -> usize {
+        self.last_step + 1 + usize::from(self.reads_target)
+    }
 }
 
 /// The states on cycles that are fair to the specification. All goals share them.
@@ -55,9 +72,9 @@ pub fn hunt(
         has_prefixes: goal.conditions.is_empty(),
     };
     if let Some(end) = hunt.explore(liveness.is_machine_closed)? {
-        let (mut steps, length) = hunt.bad_prefix(end)?;
+        let (mut steps, prefix) = hunt.bad_prefix(end)?;
         steps.push(Step::stutter(hunt.product.nodes[end as usize].state));
-        return Ok(Some(Lasso { loop_start: steps.len() - 1, steps, bad_prefix: Some(length), is_fair: false }));
+        return Ok(Some(Lasso { loop_start: steps.len() - 1, steps, bad_prefix: Some(prefix), is_fair: false }));
     }
 
     let product = &hunt.product;
@@ -128,13 +145,14 @@ impl Hunt<'_, '_> {
         Ok(steps)
     }
 
-    /// The steps to a discharged node, and how many of their states the automaton has read.
-    fn bad_prefix(&mut self, end: NodeId) -> Result<(Vec<Step>, usize), Halt> {
+    /// The steps to a discharged node.
+    fn bad_prefix(&mut self, end: NodeId) -> Result<(Vec<Step>, BadPrefix), Halt> {
         let steps = self.steps_to(end)?;
         let (parent, last) = (self.product.nodes[end as usize].parent, steps[steps.len() - 1]);
-        let reads_target = self.product.moves(parent, last, self.reader)?.1 && last.edge().is_some();
-        let length = steps.len() + usize::from(reads_target);
-        Ok((steps, length))
+        let asked = self.product.questions(parent, last, self.reader)?;
+        let reads_step = asked.iter().any(|&atom| self.reader.labels.atoms[atom].meaning.is_of_step());
+        let (last_step, reads_target) = (steps.len() - 1, reads_step && last.edge().is_some());
+        Ok((steps, BadPrefix { last_step, reads_target, culprit: asked.last().copied() }))
     }
 
     /// The shortest bad prefix that extends to a fair behaviour, or else a way to the nearest fair loop.
@@ -152,9 +170,9 @@ impl Hunt<'_, '_> {
         }
         let (mut steps, bad_prefix, entry) = match found {
             Some((end, way)) => {
-                let (mut steps, length) = self.bad_prefix(end)?;
+                let (mut steps, prefix) = self.bad_prefix(end)?;
                 steps.extend(way.iter().map(|link| link.step));
-                (steps, Some(length), way[way.len() - 1].to)
+                (steps, Some(prefix), way[way.len() - 1].to)
             }
             None => (self.steps_to(nearest)?, None, nearest),
         };

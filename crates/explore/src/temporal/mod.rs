@@ -18,7 +18,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 pub use behaviour::Behaviour;
 use formula::{Ltl, TRUE};
 use goal::Goal;
-use hunt::{FairStates, Lasso, hunt};
+use hunt::{BadPrefix, FairStates, Lasso, hunt};
 use labels::{Labels, Reader};
 use rayon::prelude::*;
 use throng_compile::Worker;
@@ -53,8 +53,9 @@ pub struct Liveness {
 pub struct Findings {
     /// With the index of the property.
     pub counterexamples: Vec<(usize, Behaviour)>,
-    /// What ended the work after those.
+    /// What ended the work after those, and at which property.
     pub halt: Option<Halt>,
+    pub halted_at: Option<usize>,
     /// No behaviour satisfies the specification.
     pub is_vacuous: bool,
 }
@@ -65,7 +66,7 @@ pub struct Request<'a> {
     pub control: &'a Control,
     /// For each property, whether it is already known to be violated.
     pub settled: &'a [bool],
-    pub keep_going: bool,
+    
     pub needs_level: bool,
 }
 
@@ -121,11 +122,9 @@ impl Liveness {
             let results = results.by_ref().take(requirement.goals.len()).collect();
             match self.best(requirement, results, request.instance, &mut reader) {
                 Ok(found) => findings.counterexamples.extend(found.map(|found| (requirement.property, found))),
-                Err(halt) => return Findings { halt: Some(halt), ..findings },
+                Err(halt) => return Findings { halt: Some(halt), halted_at: Some(requirement.property), ..findings },
             }
-            if !request.keep_going && !findings.counterexamples.is_empty() {
-                return findings;
-            }
+            
         }
         let is_vacuous = matches!(results.next(), Some(Ok(None)))
             || (!self.is_machine_closed && fair_states.get(self, &mut reader).is_ok_and(|fair| fair.first().is_none()));
@@ -161,7 +160,7 @@ impl Liveness {
         reader: &mut Reader,
     ) -> Result<Option<Behaviour>, Halt> {
         let lassos = results.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten();
-        let length = |lasso: &Lasso| (lasso.bad_prefix.unwrap_or(usize::MAX), lasso.steps.len());
+        let length = |lasso: &Lasso| (lasso.bad_prefix.map_or(usize::MAX, BadPrefix::length), lasso.steps.len());
         let Some(lasso) = lassos.min_by_key(length) else { return Ok(None) };
         let view = instance.model().search.view.as_ref();
         let behaviour = Behaviour::of(&lasso, view.is_some(), reader)?;

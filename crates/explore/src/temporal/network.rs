@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::automaton::{Automaton, AutomatonState};
+use super::formula::AtomId;
 use super::labels::{Reader, Step};
 use crate::incident::Halt;
 use crate::store::{NONE, StateId};
@@ -100,9 +101,19 @@ impl Product {
         self.nodes.len() as NodeId - 1
     }
 
+    /// The atoms that the automaton asks for on `step`.
+    pub fn questions(&mut self, node: NodeId, step: Step, reader: &mut Reader) -> Result<Vec<AtomId>, Halt> {
+        let mut atoms = Vec::new();
+        self.automaton.step(self.nodes[node as usize].memory, &mut |atom| {
+            atoms.push(atom);
+            reader.truth(atom, step)
+        })?;
+        Ok(atoms)
+    }
+
     /// The automaton's moves on `step`, and whether they depend on more than the state that it leaves.
     #[inline]
-    pub fn moves(&mut self, node: NodeId, step: Step, reader: &mut Reader) -> Result<(Range<usize>, bool), Halt> {
+    fn moves(&mut self, node: NodeId, step: Step, reader: &mut Reader) -> Result<(Range<usize>, bool), Halt> {
         let mut reads_step = false;
         let moves = self.automaton.step(self.nodes[node as usize].memory, &mut |atom| {
             reads_step |= reader.labels.atoms[atom].meaning.is_of_step();

@@ -29,7 +29,11 @@ const HERE: &str = "in this instance";
 
 /// `extent` says where the finding was made, such as "in this instance" or "for any number of processes".
 pub fn never_enabled(name: &str, span: Span, extent: &str) -> Diagnostic {
-    Diagnostic::warning("never-enabled", span, format!("no run takes `{name}` {extent}"))
+    never_taken(&format!("`{name}`"), span, extent)
+}
+
+fn never_taken(what: &str, span: Span, extent: &str) -> Diagnostic {
+    Diagnostic::warning("never-enabled", span, format!("no run takes {what} {extent}"))
 }
 
 /// One warning for all the `unused` ones of `Model::cases`.
@@ -129,7 +133,11 @@ pub(crate) fn warnings(
     if ledger.coverage.contains(&0) {
         let actions = model.actions.iter().zip(&ledger.coverage).zip(marks::countable(model, &behaviour.next));
         let unused = actions.filter(|&((_, &count), is_countable)| count == 0 && is_countable);
-        warnings.extend(unused.map(|((action, _), _)| never_enabled(&action.name, action.span, HERE)));
+        warnings.extend(unused.map(|((action, _), _)| {
+            let has_namesakes = model.actions.iter().filter(|other| other.name == action.name).count() > 1;
+            let part = if has_namesakes { "this part of " } else { "" };
+            never_taken(&format!("{part}`{}`", action.name), action.span, HERE)
+        }));
     }
 
     let (initial, all) = (search.space.store.initial(), 0..search.space.store.len());
