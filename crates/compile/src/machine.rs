@@ -13,7 +13,7 @@ use crate::plan::{Planner, indexed_levels};
 use crate::run::Program;
 use crate::sample;
 use crate::specialise::Specialiser;
-use crate::symmetry::Group;
+use crate::symmetry::Symmetry;
 use crate::terms::{Head, Term, Terms};
 use crate::values::{Handle, Operations, Universe};
 use crate::worker::{Stop, Worker};
@@ -40,6 +40,9 @@ pub struct Options {
     pub tier: Tier,
     /// Apply the model's symmetry in [`Worker::key`].
     pub symmetry: bool,
+    /// If the model declares none, look for a symmetry of its states, steps and all the predicates. Steps that only
+    /// mirror others may then be left out, and counted in the weights of those. The model must have no effects.
+    pub reduce: bool,
     /// Learn from one state and leave no spare bits, so that layouts widen often.
     pub tight: bool,
 }
@@ -55,7 +58,7 @@ pub struct Shared {
     pub tier: Tier,
     /// Each predicate, and whether it reads a next state.
     pub predicates: Vec<(Expr, bool)>,
-    pub group: Option<Group>,
+    pub symmetry: Symmetry,
     pub starts_slowly: bool,
     /// The states that did not fit the layout.
     pub misfits: Mutex<Vec<Vec<Handle>>>,
@@ -105,15 +108,15 @@ impl Machine {
         let reserve = |error| Fault::new(format!("cannot reserve address space for values: {error}")).at(Span::NONE);
         let universe = Arc::new(Universe::new(instance.clone()).map_err(reserve)?);
         let mut terms = Terms::new(Operations::new(universe.clone()));
-        let (roots, constraint) = match options.tier {
+        let (mut roots, constraint) = match options.tier {
             Tier::Reference => (vec![Term::FAIL; FIRST_PREDICATE as usize + predicates.len()], Term::TRUE),
             _ => specialised(&instance, &predicates, &mut terms),
         };
-        let predicates = predicates
-            .into_iter()
+        let symmetry = Symmetry::new(&predicates, options, &mut terms, &mut roots)?;
+        let predicates = predicates.into_iter()
             .zip(roots[FIRST_PREDICATE as usize..].iter().map(|&root| terms.facts(root).reads_next()))
             .collect();
-        let group = if options.symmetry { Group::declared(&instance, &terms.operations)? } else { None };
+        
 
         let variables = instance.model().variables.len();
         let indexed_levels = indexed_levels(&terms, &roots);
@@ -135,7 +138,7 @@ impl Machine {
                 (evidence.layout(variables, None), sample.starts_slowly)
             };
         let misfits = Mutex::default();
-        let shared = Arc::new(Shared { universe, tier: options.tier, predicates, group, starts_slowly, misfits });
+        let shared = Arc::new(Shared { universe, tier: options.tier, predicates, symmetry, starts_slowly, misfits });
         let program = Arc::new(program(&mut terms, &roots, layout, options.tier));
         let mut machine = Machine {
             shared,
@@ -158,12 +161,17 @@ impl Machine {
     /// The words in a [`Worker::key`], if states are told apart by those and not by themselves.
     pub fn key_width(&self) -> Option<usize> {
         let model = self.shared.instance().model();
-        let values = if model.search.view.is_some() {
-            Some(1)
-        } else {
-            self.shared.group.as_ref().map(|_| model.variables.len())
-        };
-        values.map(|values| values.div_ceil(2).max(1))
+        match self.shared.symmetry {
+            _ if model.search.view.is_some() => Some(1),
+            Symmetry::None => None,
+            Symmetry::Listed(_) => Some(model.variables.len().div_ceil(2).max(1)),
+            Symmetry::Declared(_) | Symmetry::Found(_) => Some(self.width()),
+        }
+    }
+
+    /// Whether keys come from a symmetry that the model does not declare.
+    pub fn is_reduced(&self) -> bool {
+        self.shared.symmetry.is_found()
     }
 
     /// A worker's caches warm up, so keep it; after [`Machine::adapt`], make a new one.

@@ -3,12 +3,13 @@
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use throng_eval::{At, Error};
-use throng_model::State;
+use throng_eval::{At, Error, Fault};
+use throng_model::{Span, State};
 
 use crate::Steps;
 use crate::machine::{FIRST_PREDICATE, INITIAL, NEXT, Shared, VIEW, heap_full};
 use crate::run::{BATCH, Program, Run, Scratch};
+use crate::symmetry::{Canonicaliser, Symmetry};
 use crate::values::{Handle, Items};
 
 #[derive(Clone, Debug)]
@@ -31,11 +32,12 @@ pub struct Worker {
     /// Where predicates put their successors, of which they have none.
     nowhere: Steps,
     referred: u64,
+    canonicaliser: Option<Canonicaliser>,
 }
 
 impl Worker {
     pub(crate) fn new(shared: Arc<Shared>, program: Arc<Program>) -> Worker {
-        Worker { scratch: Scratch::new(&program), shared, program, nowhere: Steps::default(), referred: 0 }
+        Worker { scratch: Scratch::new(&program), shared, program, nowhere: Steps::default(), referred: 0, canonicaliser: None }
     }
 
     /// Sets what `TLCGet("level")` gives.
@@ -70,6 +72,8 @@ impl Worker {
             None => batch.clear(),
             Some(_) => {}
         }
+        // Pruned states are not a prefix of the reference evaluator's.
+        let handed = if self.shared.symmetry.is_found() { 0 } else { handed };
         let result = if finished.is_none() { self.initial_by_reference(handed, &mut batch, sink) } else { Ok(()) };
         // The states before an error are checked first, and may end the search.
         if !batch.is_empty() && sink(&batch).is_break() { Ok(()) } else { result }
@@ -143,14 +147,35 @@ impl Worker {
         Ok(self.shared.instance().truth(&self.shared.predicates[predicate].0, self.at(&state, next.as_ref()))?)
     }
 
-    /// Writes what tells this state from others under the model's view and symmetry.
-    pub fn key(&mut self, state: &[u64], key: &mut [u64]) -> Result<(), Stop> {
+    /// Writes what tells this state from others under the view and the symmetry. Returns how many of the model's
+    /// distinct states have that key: one, unless the machine is reduced.
+    pub fn key(&mut self, state: &[u64], key: &mut [u64]) -> Result<u64, Stop> {
+        let (Symmetry::Declared(sorts) | Symmetry::Found(sorts)) = &self.shared.symmetry else {
+            return self.key_of_values(state, key).map(|()| 1);
+        };
+        let (layout, operations) = (&self.program.layout, &self.scratch.operations);
+        let canonicaliser = self.canonicaliser.get_or_insert_with(|| Canonicaliser::new(sorts.clone(), layout.clone(), operations));
+        match canonicaliser.canonical(state, key, operations) {
+            Ok(orbit) => Ok(if self.shared.symmetry.is_found() { orbit } else { 1 }),
+            Err(misfit) => {
+                self.shared.misfits.lock().push(misfit.ok_or_else(|| self.unpermutable())?);
+                Err(Stop::Outgrown)
+            }
+        }
+    }
+
+    fn unpermutable(&self) -> Error {
+        let span = self.shared.instance().model().search.symmetry.as_ref().map_or(Span::NONE, |symmetry| symmetry.span);
+        Fault::new("cannot apply the symmetry: a set would get members that cannot be compared, or memory is full").at(span)
+    }
+
+    fn key_of_values(&mut self, state: &[u64], key: &mut [u64]) -> Result<(), Stop> {
         let mut values: Items = match self.shared.instance().model().search.view {
             Some(_) => Items::from_slice(&[self.view(state)?]),
             None => self.program.layout.unpack(state, &self.scratch.operations).ok_or_else(heap_full)?,
         };
-        if let Some(group) = &self.shared.group {
-            values = group.least_image(&values, &self.scratch.operations).ok_or_else(heap_full)?;
+        if let Symmetry::Listed(group) = &self.shared.symmetry {
+            values = group.least_image(&values, &self.scratch.operations).ok_or_else(|| self.unpermutable())?;
         }
         key.fill(0);
         for (at, value) in values.iter().enumerate() {

@@ -145,8 +145,6 @@ impl<'a> Answer<'a> {
         }
     }
 
-    
-
     /// Replays all of `run`, and returns its first `shown` states.
     fn replayed(&mut self, mut run: Vec<State>, shown: Option<usize>, loops_to: Option<usize>) -> Option<Trace> {
         let mut labels = Vec::with_capacity(run.len());

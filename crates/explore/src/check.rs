@@ -46,41 +46,57 @@ pub fn on_threads<T: Send>(threads: usize, job: impl FnOnce() -> T + Send) -> Re
 }
 
 /// Says whether it checked everything.
-fn explore(instance: &Arc<Instance>, options: &Options, control: &Control, answer: &mut Answer) -> bool {
+fn explore<'a>(instance: &'a Arc<Instance>, options: &Options, control: &Control, answer: &mut Answer<'a>) -> bool {
     let model = instance.model();
     let Some(behaviour) = &model.behaviour else {
         answer.outcome.statistics = Some(Statistics::default());
         answer.require_postconditions();
         return true;
     };
-    let prepared = Plan::to_check(instance, behaviour, options.keep_going).and_then(|plan| {
-        // A cycle through orbits need not be a cycle through states. The orbits are then only counted, at the end.
-        let symmetry = options.simulation.is_none() && (plan.liveness.is_none() || model.search.view.is_none());
-        let settings = throng_compile::Options { tier: options.tier, symmetry, tight: options.tight };
-        Ok((Machine::new(Arc::clone(instance), plan.predicates.clone(), settings)?, plan))
-    });
-    let is_exhaustive = match (prepared, &options.simulation) {
-        (Err(error), _) => {
- answer.outcome.statistics = Some(Statistics::default());
+    let planned = Plan::to_check(instance, behaviour, options.keep_going);
+    let is_exhaustive =
+        planned.and_then(|plan| carry_out(instance, &plan, options, control, answer)).unwrap_or_else(|error| {
+            answer.outcome.statistics = Some(Statistics::default());
             answer.outcome.diagnostics.push(error);
             false
-        }
-        (Ok((machine, plan)), Some(simulation)) => {
-            simulate::simulate(instance, &plan, machine, simulation, control, answer);
-            false
-        }
-        (Ok((machine, plan)), None) => {
-            let keys = plan.liveness.is_none() || model.search.view.is_some();
-            let (keep_going, discoveries, edges) = (options.keep_going, options.coverage, options.graph);
-            let wishes = Wishes { keep_going, discoveries, edges, keys, most_states: None };
-            let search = Search::new(instance, &plan, machine, control, wishes);
-            Checker { instance, plan: &plan, control, keep_going, search, answer }.run()
-        }
-    };
+        });
     if is_exhaustive || answer.outcome.violation.is_some() || options.simulation.is_some() || instance.wants_to_exit() {
         answer.require_postconditions();
     }
     is_exhaustive
+}
+
+fn carry_out<'a>(
+    instance: &'a Arc<Instance>,
+    plan: &Plan,
+    options: &Options,
+    control: &Control,
+    answer: &mut Answer<'a>,
+) -> Result<bool, Diagnostic> {
+    let Options { keep_going, tier, tight, .. } = *options;
+    let machine = |symmetry, reduce| {
+        let settings = throng_compile::Options { tier, symmetry, reduce, tight };
+        Machine::new(Arc::clone(instance), plan.predicates.clone(), settings)
+    };
+    if let Some(simulation) = &options.simulation {
+        simulate::simulate(instance, plan, machine(false, false)?, simulation, control, answer);
+        return Ok(false);
+    }
+    // A cycle through the orbits of a declared symmetry need not be one through states, so with temporal properties
+    // they are only counted, at the end. A symmetry that is found leaves each atom unchanged, and is safe.
+    let (has_view, is_safety) = (instance.model().search.view.is_some(), plan.liveness.is_none());
+    let mut reduce = options.reduce && !options.graph && !plan.effects.any;
+    loop {
+        let machine = machine(is_safety || !has_view, reduce)?;
+        let keys = is_safety || has_view || machine.is_reduced();
+        let wishes =
+            Wishes { keep_going, discoveries: options.coverage, edges: options.graph, keys, most_states: None };
+        let search = Search::new(instance, plan, machine, control, wishes);
+        match (Checker { instance, plan, control, keep_going, search, answer }).run() {
+            Some(is_exhaustive) => return Ok(is_exhaustive),
+            None => (*answer, reduce) = (Answer::new(instance, plan.effects), false),
+        }
+    }
 }
 
 struct Checker<'a, 'i> {
@@ -93,13 +109,15 @@ struct Checker<'a, 'i> {
 }
 
 impl Checker<'_, '_> {
-    fn run(mut self) -> bool {
+    /// Says whether it checked everything; `None` if it must be done again without reduction.
+    fn run(mut self) -> Option<bool> {
         let result = self.search_all();
         self.report_violations();
         let is_exhaustive = matches!(result, Ok(true));
         match result {
             Err(Halt::Incident(incident)) => self.report(*incident),
             Err(Halt::Unfinished(reason)) => self.answer.give_up(*reason),
+            Err(Halt::Irreducible) => return None,
             Ok(_) | Err(Halt::Outgrown) => {}
         }
         let mut statistics = self.search.statistics();
@@ -112,7 +130,7 @@ impl Checker<'_, '_> {
             self.answer.outcome.diagnostics.extend(warnings);
         }
         self.hand_over(statistics);
-        is_exhaustive
+        Some(is_exhaustive)
     }
 
     /// Says whether it came to the end.
@@ -137,7 +155,7 @@ impl Checker<'_, '_> {
             instance: self.instance,
             control: self.control,
             settled: &self.answer.violated,
-            
+
             needs_level: self.plan.effects.any,
         };
         let findings = self.search.with_workers(|space, workers| {

@@ -41,6 +41,8 @@ pub struct Incident {
 pub enum Halt {
     /// The machine must adapt, and the work be done again.
     Outgrown,
+    /// The symmetry that was found does not pay, or does not apply to some value. The search must do without.
+    Irreducible,
     Incident(Box<Incident>),
     Unfinished(Box<Unfinished>),
 }

@@ -140,6 +140,8 @@ pub struct Proof {
     pub locals: Vec<crate::Name>,
     /// The conjuncts of the inductive invariant.
     pub lemmas: Vec<Formula>,
+    /// What falls until an eventuality is met, most significant part first.
+    pub rankings: Vec<Formula>,
     /// What the result rests on.
     pub assumptions: Vec<String>,
     /// The method, rankings, and the sizes that were checked.

@@ -148,7 +148,8 @@ impl Layout {
         parts.try_for_each(|((shape, &start), &value)| self.pack_part(shape, start, value, state, operations))
     }
 
-    fn pack_part(
+    /// Adds one part to `state`, whose slots for it must be zero.
+    pub fn pack_part(
         &self,
         shape: &Shape,
         start: u32,

@@ -21,6 +21,7 @@ impl Planner<'_> {
                 if sum == zero { ways } else { self.terms.op(Op::Add, &[sum, ways]) }
             }),
             (Head::And, _) => operands.iter().rfold(one, |rest, &conjunct| self.times(conjunct, rest, frame)),
+            (Head::Primitive(Primitive::ChoiceWeight(_)), _) => self.place(term, frame),
             (Head::Mark(_), &[body]) => self.count(body, frame),
             (Head::If, &[condition, then, otherwise]) => {
                 let parts = [self.place(condition, frame), self.count(then, frame), self.count(otherwise, frame)];

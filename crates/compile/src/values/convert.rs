@@ -1,6 +1,6 @@
 //! Between handles and the reference evaluator's values.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use hashbrown::HashMap;
 use parking_lot::RwLock;
@@ -8,6 +8,7 @@ use throng_eval::Instance;
 use throng_model::{Function, LazySet, Set, Symbol, Value};
 
 use super::{Form, Handle, Heap, Items, Lazy, Operations};
+use crate::symmetry::Sorts;
 
 /// How many converted values a worker remembers.
 const REMEMBERED: usize = 1 << 14;
@@ -25,6 +26,8 @@ pub struct Converted {
 pub struct Universe {
     pub heap: Heap,
     pub instance: Arc<Instance>,
+    /// The symmetry that was found, for the primitives that prune by it.
+    pub sorts: OnceLock<Arc<Sorts>>,
     symbols: Vec<Symbol>,
     boxed: RwLock<(Vec<Value>, HashMap<Value, u32>)>,
     /// Lazy sets that some worker has enumerated.
@@ -34,7 +37,7 @@ pub struct Universe {
 impl Universe {
     pub fn new(instance: Arc<Instance>) -> std::io::Result<Universe> {
         let symbols = instance.model().symbols.ranked();
-        Ok(Universe { heap: Heap::new()?, instance, symbols, boxed: RwLock::default(), enumerated: RwLock::default() })
+        Ok(Universe { heap: Heap::new()?, instance, sorts: OnceLock::new(), symbols, boxed: RwLock::default(), enumerated: RwLock::default() })
     }
 }
 

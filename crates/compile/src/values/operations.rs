@@ -9,6 +9,7 @@ use throng_model::{Native, Op, Value};
 
 use super::convert::Converted;
 use super::{Form, Handle, Heap, Items, Lazy, Universe};
+use crate::symmetry::{self, SortId};
 
 const CACHE_BITS: u32 = 14;
 
@@ -40,6 +41,10 @@ pub enum Primitive {
     Between,
     /// A set, enumerated.
     Members,
+    /// See [`symmetry::twins`].
+    Twins(SortId),
+    /// As a part of an action, it holds in [`symmetry::choice_weight`] ways.
+    ChoiceWeight(SortId),
 }
 
 /// A primitive of one or two operands, as generated code calls it. A lone operand is passed twice.
@@ -146,6 +151,8 @@ impl Operations {
             (Primitive::Lazy(kind), _) => self.checked_lazy(kind, operands),
             (Primitive::Put, &[function, key, value]) => self.put(function, key, value),
             (Primitive::Between, &[value, low, high]) => self.between(value, low, high).map(Handle::bool),
+            (Primitive::Twins(sort), &[classes, value]) => symmetry::twins(self, sort, classes, value),
+            (Primitive::ChoiceWeight(sort), &[classes, value]) => symmetry::choice_weight(self, sort, classes, value),
             (Primitive::Op(Op::SetOf), _) => self.set(&mut Items::from_slice(operands)),
             (Primitive::Op(Op::SubSequence), &[sequence, from, to]) => self.subsequence(sequence, from, to),
             (Primitive::Native(native), _) => {

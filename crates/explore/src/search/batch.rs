@@ -7,7 +7,7 @@ use throng_compile::{Steps, Stop, Worker};
 use super::{Rules, Space};
 use crate::incident::{Cause, Halt, Incident, Place, poll};
 use crate::plan::Scope;
-use crate::store::{NONE, StateId, by_width, fixed, hash, shard_of};
+use crate::store::{NONE, StateId, Store, by_width, fixed, hash, shard_of};
 
 const STATES_PER_POLL: usize = 32;
 /// A batch that had more steps gives its memory back.
@@ -39,14 +39,15 @@ pub struct Batch {
     width: usize,
     /// The key of each step, if the seen set holds keys.
     pub keys: Vec<u64>,
+    /// How many states have each key.
+    pub orbits: Vec<u64>,
     /// The steps that leave the constraints, ascending.
     pub outside: Vec<u32>,
     /// The other steps: in one list, or in one for each shard.
     pub probes: Vec<Vec<Probe>>,
     pub generated: u64,
     pub coverage: Vec<u64>,
-    /// The sources without a successor.
-    pub stuck: u64,
+
     /// Each with the number of steps up to it.
     pub incidents: Vec<(usize, Incident)>,
     /// Why the batch cannot be used.
@@ -69,11 +70,12 @@ impl Batch {
             steps: Steps::new(width),
             width,
             keys: Vec::new(),
+            orbits: Vec::new(),
             outside: Vec::new(),
             probes: Vec::new(),
             generated: 0,
             coverage: vec![0; actions],
-            stuck: 0,
+
             incidents: Vec::new(),
             halt: None,
             is_short: false,
@@ -93,7 +95,7 @@ impl Batch {
         self.steps.clear();
         self.outside.clear();
         self.incidents.clear();
-        (self.stuck, self.halt, self.is_short) = (0, None, false);
+        (self.halt, self.is_short) = (None, false);
     }
 
     /// Each source with its steps.
@@ -130,11 +132,8 @@ impl Batch {
                 break;
             }
             self.ends.push(self.steps.len() as u32);
-            if self.steps.len() == before {
-                self.stuck += 1;
-                if round.rules.check_deadlock && self.stuck == 1 {
-                    self.incidents.push((before, Incident { place: Place::at(source), cause: Cause::Deadlock }));
-                }
+            if self.steps.len() == before && round.rules.check_deadlock && self.incidents.is_empty() {
+                self.incidents.push((before, Incident { place: Place::at(source), cause: Cause::Deadlock }));
             }
             if self.ends.len().is_multiple_of(STATES_PER_POLL) {
                 self.halt = poll(round.rules.control).err();
@@ -152,12 +151,13 @@ impl Batch {
         let key_width = round.space.store.keys.as_ref().map(|keys| keys.width());
         if self.halt.is_none() && (round.rules.screens_steps(round.level) || key_width.is_some()) {
             self.keys.resize(self.steps.len() * key_width.unwrap_or(0), 0);
+            self.orbits.resize(key_width.map_or(0, |_| self.steps.len()), 1);
             self.halt = self.screen(round, worker, key_width).err();
         }
         if self.halt.is_none() {
             self.probes.resize_with(lists, Vec::new);
             by_width!(key_width.unwrap_or(self.width), self.list(key_width));
-            self.tally();
+            self.tally(&round.space.store, self.steps.len());
         }
     }
 
@@ -185,7 +185,11 @@ impl Batch {
                 let mut verdict = rules.plan.admits(worker, level, before, state);
                 if let (Ok(true), Some(width)) = (&verdict, key_width) {
                     worker.set_level(level + 1);
-                    verdict = worker.key(state, &mut self.keys[step * width..][..width]).map(|()| true);
+                    match worker.key(state, &mut self.keys[step * width..][..width]) {
+                        Ok(orbit) => self.orbits[step] = orbit,
+                        Err(Stop::Error(_)) if space.machine.is_reduced() => return Err(Halt::Irreducible),
+                        Err(stop) => verdict = Err(stop),
+                    }
                 }
                 let is_inside = match verdict {
                     Ok(is_inside) => is_inside,
@@ -233,15 +237,23 @@ impl Batch {
         self.probes = lists;
     }
 
+    /// Counts the first `steps` steps, as often as a search without reduction would make them.
     #[inline]
-    fn tally(&mut self) {
+    pub fn tally(&mut self, store: &Store, steps: usize) {
         self.generated = 0;
         self.coverage.fill(0);
-        for step in 0..self.steps.len() {
-            let weight = self.steps.weight(step);
-            self.generated += weight;
-            if let Some(action) = self.steps.action(step) {
-                self.coverage[action.index()] += weight;
+        let groups = if store.orbits.is_some() { self.ends.len() } else { 1 };
+        for group in 0..groups {
+            let (copies, own) = match store.orbits {
+                Some(_) => (store.orbit(self.group(group).0), self.group(group).1),
+                None => (1, 0..steps),
+            };
+            for step in own.start..own.end.min(steps) {
+                let weight = self.steps.weight(step).saturating_mul(copies);
+                self.generated = self.generated.saturating_add(weight);
+                if let Some(count) = self.steps.action(step).map(|action| &mut self.coverage[action.index()]) {
+                    *count = count.saturating_add(weight);
+                }
             }
         }
     }

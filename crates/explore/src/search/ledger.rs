@@ -9,6 +9,7 @@ use crate::store::{Graph, NONE, StateId, Store, same};
 #[derive(Default)]
 pub struct Ledger {
     pub generated: u64,
+    pub distinct: u64,
     /// The states stored and expanded. After a violation, only up to it.
     pub stored: StateId,
     pub expanded: StateId,
@@ -16,8 +17,6 @@ pub struct Ledger {
     /// Empty if they are not wanted.
     pub discoveries: Vec<u64>,
     pub edges: Option<Vec<GraphEdge>>,
-    /// The states without a successor.
-    pub stuck: u64,
     /// Some step leaves the constraints, or does not lead to a deeper level.
     pub may_run_on: bool,
     /// The violations that the search went on from.
@@ -49,36 +48,35 @@ pub fn events(batches: &mut [&mut Batch], failures: Vec<(StateId, Cause)>) -> Ve
 
 impl Ledger {
     #[inline]
-    pub fn add(&mut self, batch: &Batch) {
-        self.generated += batch.generated;
-        self.stored += batch.fresh.len() as StateId;
-        if batch.first_source != NONE {
-            self.expanded += batch.ends.len() as StateId;
-        }
-        self.stuck += batch.stuck;
+    pub fn add(&mut self, batch: &Batch, store: &Store) {
         self.may_run_on |= !batch.outside.is_empty();
-        self.coverage.iter_mut().zip(&batch.coverage).for_each(|(total, more)| *total += more);
-        self.add_details(batch, batch.steps.len());
+        self.add_steps(batch, store, batch.steps.len(), (batch.ends.len(), batch.fresh.len()));
     }
 
     /// Counts a batch up to the step that ends the search.
-    pub fn add_part(&mut self, batch: &Batch, steps: usize) {
-        for step in 0..steps {
-            self.generated += batch.steps.weight(step);
-            batch.steps.action(step).into_iter().for_each(|id| self.coverage[id.index()] += batch.steps.weight(step));
-        }
-        self.stored += batch.fresh.partition_point(|&step| (step as usize) < steps) as StateId;
-        if batch.first_source != NONE {
-            self.expanded += batch.groups().take_while(|(_, own)| own.start < steps).count() as StateId;
-        }
-        self.add_details(batch, steps);
+    pub fn add_part(&mut self, batch: &mut Batch, store: &Store, steps: usize) {
+        batch.tally(store, steps);
+        let sources = batch.groups().take_while(|(_, own)| own.start < steps).count();
+        self.add_steps(batch, store, steps, (sources, batch.fresh.partition_point(|&step| (step as usize) < steps)));
     }
 
     #[inline]
-    fn add_details(&mut self, batch: &Batch, steps: usize) {
+    fn add_steps(&mut self, batch: &Batch, store: &Store, steps: usize, (sources, fresh): (usize, usize)) {
+        self.generated = self.generated.saturating_add(batch.generated);
+        self.coverage.iter_mut().zip(&batch.coverage).for_each(|(total, &more)| *total = total.saturating_add(more));
+        self.stored += fresh as StateId;
+        self.distinct = self.distinct.saturating_add(store.count(batch.first_id..self.stored));
+        if batch.first_source != NONE {
+            self.expanded += sources as StateId;
+        }
         if !self.discoveries.is_empty() {
-            let fresh = batch.fresh.iter().map(|&step| step as usize).take_while(|&step| step < steps);
-            fresh.filter_map(|step| batch.steps.action(step)).for_each(|action| self.discoveries[action.index()] += 1);
+            for (&step, id) in batch.fresh.iter().zip(batch.first_id..self.stored) {
+                batch
+                    .steps
+                    .action(step as usize)
+                    .into_iter()
+                    .for_each(|action| self.discoveries[action.index()] += store.orbit(id));
+            }
         }
         let Some(edges) = self.edges.as_mut().filter(|_| batch.first_source != NONE) else { return };
         for (source, own) in batch.groups() {

@@ -27,11 +27,14 @@ use throng_model::{Control, Progress, Statistics, Unfinished};
 use crate::facts;
 use crate::incident::{Cause, Halt, Place, poll};
 use crate::plan::{Plan, Scope};
-use crate::store::{Graph, NONE, Rows, StateId, Store};
+use crate::store::{Graph, NONE, Pages, Rows, StateId, Store};
 
 const STEPS_PER_BATCH: usize = 2048;
 /// One state with this many successors is worth admitting on all threads.
 const STEPS_WORTH_SHARING: usize = 8192;
+/// A reduction is given up if it saves less than this factor, once enough is stored to tell and before too much is.
+const LEAST_GAIN: u64 = 3;
+const JUDGE_REDUCTION: std::ops::Range<StateId> = 5_000..200_000;
 const MOST_SHARDS: usize = 64;
 
 /// How one search differs from another.
@@ -128,6 +131,7 @@ impl<'a> Search<'a> {
         let (width, key_width) = (self.space.machine.width(), self.space.machine.key_width().filter(|_| wishes.keys));
         self.rules = Rules::new(instance, plan, control, wishes);
         self.space.store = Store::new(width, key_width, self.intakes.len());
+        self.space.store.orbits = self.space.machine.is_reduced().then(Pages::default);
         self.space.graph = plan
             .liveness
             .as_ref()
@@ -166,7 +170,13 @@ impl<'a> Search<'a> {
                     Err(halt) => return Err(halt),
                 }
             }
-            let store = &mut self.space.store;
+            let (store, Ledger { stored, distinct, .. }) = (&mut self.space.store, &self.ledger);
+            if store.orbits.is_some()
+                && JUDGE_REDUCTION.contains(&level_end)
+                && *distinct / LEAST_GAIN < u64::from(*stored)
+            {
+                return Err(Halt::Irreducible);
+            }
             if store.len() > level_end {
                 store.level_ends.push(store.len());
                 if store.len() >= states {
@@ -288,6 +298,11 @@ impl<'a> Search<'a> {
         let oldest =
             admit(store, &mut self.intakes, batches, level > 0 && (graph.is_some() || self.rules.wishes.edges));
         self.ledger.may_run_on |= store.level_ends.last().is_some_and(|&level_end| oldest < level_end);
+        if let Some(orbits) = &mut store.orbits {
+            batches
+                .iter()
+                .for_each(|batch| batch.fresh.iter().for_each(|&step| orbits.push(batch.orbits[step as usize])));
+        }
         if let Some(graph) = graph.as_mut().filter(|_| level > 0) {
             batches.iter().for_each(|batch| ledger::link(graph, store, batch));
         }
@@ -302,7 +317,7 @@ impl<'a> Search<'a> {
         if !failures.is_empty() || batches.iter().any(|batch| !batch.incidents.is_empty()) {
             self.settle(batches, failures)?;
         }
-        batches.iter().for_each(|batch| self.ledger.add(batch));
+        batches.iter().for_each(|batch| self.ledger.add(batch, &self.space.store));
         Ok(())
     }
 
@@ -314,8 +329,8 @@ impl<'a> Search<'a> {
                 continue;
             }
             if event.incident.cause.is_error() || !self.rules.wishes.keep_going {
-                batches[..event.batch].iter().for_each(|batch| self.ledger.add(batch));
-                self.ledger.add_part(batches[event.batch], event.steps);
+                batches[..event.batch].iter().for_each(|batch| self.ledger.add(batch, &self.space.store));
+                self.ledger.add_part(batches[event.batch], &self.space.store, event.steps);
                 if !matches!(event.incident.cause, Cause::Check(..)) && event.incident.place.then.is_none() {
                     self.ledger.expanded = event.incident.place.stored.wrapping_add(1);
                 }
@@ -381,12 +396,12 @@ impl<'a> Search<'a> {
     pub fn statistics(&self) -> Statistics {
         let (store, Ledger { stored, expanded, generated, .. }) = (&self.space.store, &self.ledger);
         Statistics {
-            distinct: u64::from(*stored),
+            distinct: self.ledger.distinct,
             generated: *generated,
             stored: u64::from(*stored),
-            queued: u64::from(stored - expanded),
+            queued: store.count(*expanded..*stored),
             depth: stored.checked_sub(1).map_or(0, |last| store.level(last)),
-            initial: u64::from(store.initial().end.min(*stored)),
+            initial: store.count(0..store.initial().end.min(*stored)),
             runs: 0,
         }
     }

@@ -43,7 +43,7 @@ impl Space {
         let mut keys = Rows::new(width);
         let key_of = |worker: &mut Worker, id: StateId, key: &mut [u64]| {
             worker.set_level(self.store.level(id));
-            worker.key(self.store.state(id), key).map_err(|stop| Halt::of(stop, Place::at(id)))
+            worker.key(self.store.state(id), key).map(drop).map_err(|stop| Halt::of(stop, Place::at(id)))
         };
         let words = keys.extend(self.store.len() as usize);
         let share = (self.store.len() as usize).div_ceil(lanes.len()).max(KEYS_PER_CLAIM);

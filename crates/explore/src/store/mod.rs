@@ -23,6 +23,8 @@ pub struct Store {
     pub states: Rows,
     /// What tells states apart, if that is not the state itself.
     pub keys: Option<Rows>,
+    /// How many states each one stands for, under a symmetry that was found.
+    pub orbits: Option<Pages<u64>>,
     pub parents: Pages<StateId>,
     /// The seen set, split by [`shard_of`].
     pub tables: Vec<Table>,
@@ -35,6 +37,7 @@ impl Store {
         Store {
             states: Rows::new(width),
             keys: key_width.map(Rows::new),
+            orbits: None,
             parents: Pages::default(),
             tables: (0..shards).map(|_| Table::default()).collect(),
             level_ends: Vec::new(),
@@ -49,6 +52,18 @@ impl Store {
     #[inline]
     pub fn state(&self, id: StateId) -> &[u64] {
         self.states.get(id as usize)
+    }
+
+    #[inline]
+    pub fn orbit(&self, id: StateId) -> u64 {
+        self.orbits.as_ref().and_then(|orbits| orbits.get(id as usize)).map_or(1, |&size| size)
+    }
+
+    /// How many states these stand for.
+    #[inline]
+    pub fn count(&self, ids: Range<StateId>) -> u64 {
+        let sum = |sizes: &[u64]| sizes.iter().fold(0u64, |sum, &size| sum.saturating_add(size));
+        self.orbits.as_ref().map_or(ids.len() as u64, |orbits| sum(&orbits[ids.start as usize..ids.end as usize]))
     }
 
     pub fn initial(&self) -> Range<StateId> {
@@ -91,6 +106,7 @@ impl Store {
     /// The most memory in use while `more` states are offered.
     pub fn peak_bytes(&self, more: usize) -> u64 {
         let tables: u64 = self.tables.iter().map(|table| table.peak_bytes(more / self.tables.len())).sum();
-        tables + self.states.bytes() + self.keys.as_ref().map_or(0, Rows::bytes) + self.parents.bytes()
+        let extras = self.keys.as_ref().map_or(0, Rows::bytes) + self.orbits.as_ref().map_or(0, Pages::bytes);
+        tables + self.states.bytes() + self.parents.bytes() + extras
     }
 }

@@ -105,7 +105,9 @@ impl Behaviour {
     }
 
     pub fn explain(&self, instance: &Instance, liveness: &Liveness) -> Vec<Diagnostic> {
-        let Some(BadPrefix { last_step, culprit, .. }) = self.bad_prefix else { return self.explain_fairness(instance, liveness) };
+        let Some(BadPrefix { last_step, culprit, .. }) = self.bad_prefix else {
+            return self.explain_fairness(instance, liveness);
+        };
         let at = At { level: last_step as u64 + 1, ..At::step(&self.states[last_step], &self.states[last_step + 1]) };
         culprit.map_or(Vec::new(), |atom| instance.explain(&liveness.atoms[atom].expr, at))
     }

@@ -66,7 +66,7 @@ pub struct Request<'a> {
     pub control: &'a Control,
     /// For each property, whether it is already known to be violated.
     pub settled: &'a [bool],
-    
+
     pub needs_level: bool,
 }
 
@@ -124,7 +124,6 @@ impl Liveness {
                 Ok(found) => findings.counterexamples.extend(found.map(|found| (requirement.property, found))),
                 Err(halt) => return Findings { halt: Some(halt), halted_at: Some(requirement.property), ..findings },
             }
-            
         }
         let is_vacuous = matches!(results.next(), Some(Ok(None)))
             || (!self.is_machine_closed && fair_states.get(self, &mut reader).is_ok_and(|fair| fair.first().is_none()));

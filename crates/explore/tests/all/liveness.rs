@@ -33,7 +33,9 @@ fn weak_fairness_does_not_force_a_flickering_action() {
     let outcome = with(r"WF_x(Flip) /\ WF_x(Leave) /\ WF_x(Climb)", "<>(x = 2)", "");
     assert_eq!(lasso(&outcome), (vec![0, 1], Some(0)));
     let notes: Vec<_> = violation(&outcome).explanation.iter().map(|note| &note.message[..]).collect();
-    assert!(notes[0].starts_with("`Leave` is disabled at times") && notes[1].starts_with("`Climb` is disabled throughout"));
+    assert!(
+        notes[0].starts_with("`Leave` is disabled at times") && notes[1].starts_with("`Climb` is disabled throughout")
+    );
     assert_eq!(with(r"WF_x(Flip) /\ SF_x(Leave)", "<>(x = 2)", "").verdict, Verdict::Holds);
 }
 

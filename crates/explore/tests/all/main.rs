@@ -3,6 +3,7 @@ mod oracle;
 mod parallel;
 mod runs;
 mod safety;
+mod symmetry;
 mod vacuity;
 
 use std::sync::Arc;

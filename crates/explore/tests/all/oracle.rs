@@ -24,7 +24,10 @@ enum Formula {
     In(Vec<usize>),
     /// `<><<A>>_x`.
     Happens(usize),
-    Fair { action: usize, is_strong: bool },
+    Fair {
+        action: usize,
+        is_strong: bool,
+    },
     Not(Box<Formula>),
     Or(Box<Formula>, Box<Formula>),
     And(Box<Formula>, Box<Formula>),
@@ -81,7 +84,8 @@ struct Lasso<'a> {
 
 impl Lasso<'_> {
     fn state(&self, at: usize) -> usize {
-        self.states[if at < self.start { at } else { self.start + (at - self.start) % (self.states.len() - self.start) }]
+        self.states
+            [if at < self.start { at } else { self.start + (at - self.start) % (self.states.len() - self.start) }]
     }
 
     fn takes(&self, action: usize, at: usize) -> bool {
@@ -167,7 +171,8 @@ fn text(actions: &Actions, assumed: &[Formula], property: &Formula) -> String {
 /// Returns what kind of answer it confirmed: holds, a loop, or a bad prefix.
 fn compare(seed: u64) -> usize {
     let random = &mut Rng::with_seed(seed);
-    let mut actions: Actions = (0..3).map(|_| (0..2).map(|_| (random.usize(..STATES), random.usize(..STATES))).collect()).collect();
+    let mut actions: Actions =
+        (0..3).map(|_| (0..2).map(|_| (random.usize(..STATES), random.usize(..STATES))).collect()).collect();
     actions.push(actions.concat());
     let fair = |action| Formula::Fair { action, is_strong: seed >> action & 1 == 1 };
     let mut assumed: Vec<_> = (0..4).filter(|_| random.bool()).map(fair).collect();
@@ -184,7 +189,8 @@ fn compare(seed: u64) -> usize {
     }
     let outcome = throng_explore::check(&instance(model), &Options::default(), &workers(1));
 
-    let is_counterexample = |lasso: &Lasso| assumed.iter().all(|part| lasso.holds(part, 0)) && !lasso.holds(&property, 0);
+    let is_counterexample =
+        |lasso: &Lasso| assumed.iter().all(|part| lasso.holds(part, 0)) && !lasso.holds(&property, 0);
     if outcome.verdict == Verdict::Holds {
         assert!(!some_lasso(&actions, &mut vec![0], LONGEST_LASSO - 1, &is_counterexample), "wrongly holds:\n{text}");
         return 0;
@@ -192,10 +198,16 @@ fn compare(seed: u64) -> usize {
     let trace = &violation(&outcome).trace;
     let mut states: Vec<_> = numbers(trace).into_iter().map(|state| state as usize).collect();
     if let Some(start) = trace.loops_to {
-        assert!(is_counterexample(&Lasso { actions: &actions, states: &states, start }), "{states:?} to {start}:\n{text}");
+        assert!(
+            is_counterexample(&Lasso { actions: &actions, states: &states, start }),
+            "{states:?} to {start}:\n{text}"
+        );
         return 1;
     }
-    assert!(!some_lasso(&actions, &mut states, 3, &|lasso| lasso.holds(&property, 0)), "{states:?} is not bad:\n{text}");
+    assert!(
+        !some_lasso(&actions, &mut states, 3, &|lasso| lasso.holds(&property, 0)),
+        "{states:?} is not bad:\n{text}"
+    );
     assert!(some_lasso(&actions, &mut states, 8, &is_counterexample), "{states:?} does not extend:\n{text}");
     2
 }

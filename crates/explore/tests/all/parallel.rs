@@ -30,7 +30,8 @@ fn agreed(config: &str, keep_going: bool) -> Outcome {
         all.map(|found| (found.trace.steps.clone(), found.trace.loops_to)).collect::<Vec<_>>()
     };
     let expected = run(1, Tier::Reference, false);
-    for (threads, tier, tight) in [(3, Tier::Reference, true), (2, Tier::Interpreted, true), (5, Tier::Adaptive, false)] {
+    for (threads, tier, tight) in [(3, Tier::Reference, true), (2, Tier::Interpreted, true), (5, Tier::Adaptive, false)]
+    {
         let outcome = run(threads, tier, tight);
         assert_eq!((outcome.verdict, outcome.statistics), (expected.verdict, expected.statistics));
         assert_eq!((traces(&outcome), &outcome.coverage), (traces(&expected), &expected.coverage));

@@ -15,7 +15,12 @@ Lower == x < 5
 
 fn simulate(config: &str, seed: u64, threads: usize, tight: bool) -> Outcome {
     let simulation = Some(Simulation { seed, depth: 20, runs: Some(500), ..Simulation::default() });
-    check_with(WALK, &format!("INIT Init NEXT Next {config}"), &Options { simulation, tight, ..Options::default() }, &workers(threads))
+    check_with(
+        WALK,
+        &format!("INIT Init NEXT Next {config}"),
+        &Options { simulation, tight, ..Options::default() },
+        &workers(threads),
+    )
 }
 
 #[test]

@@ -39,7 +39,8 @@ fn an_invariant_gets_a_shortest_run_with_its_actions() {
     let found = violation(&outcome);
     assert_eq!((found.kind, found.property.as_deref()), (ViolationKind::Invariant, Some("Low")));
     assert_eq!(numbers(&found.trace), [0, 1, 4, 7]);
-    let actions: Vec<_> = found.trace.steps.iter().map(|step| step.label.as_ref().map(|label| label.action.0)).collect();
+    let actions: Vec<_> =
+        found.trace.steps.iter().map(|step| step.label.as_ref().map(|label| label.action.0)).collect();
     assert_eq!(actions, [None, Some(0), Some(1), Some(1)]);
     assert_eq!(outcome.properties[0].1, Verdict::Unknown);
 }
@@ -48,7 +49,10 @@ fn an_invariant_gets_a_shortest_run_with_its_actions() {
 fn a_step_property_is_checked_on_steps_to_known_states() {
     let body = r"VARIABLE x  Spec == x = 0 /\ [][x' = (x + 1) % 3]_x  Rises == [][x' > x]_x";
     let outcome = check(body, "SPECIFICATION Spec PROPERTY Rises");
-    assert_eq!((violation(&outcome).kind, numbers(&violation(&outcome).trace)), (ViolationKind::Action, vec![0, 1, 2, 0]));
+    assert_eq!(
+        (violation(&outcome).kind, numbers(&violation(&outcome).trace)),
+        (ViolationKind::Action, vec![0, 1, 2, 0])
+    );
 }
 
 #[test]
@@ -60,7 +64,10 @@ fn a_property_s_state_predicate_speaks_of_initial_states() {
 #[test]
 fn a_deadlock_is_a_state_without_a_successor() {
     let outcome = check(LADDER, "SPECIFICATION Spec");
-    assert_eq!((violation(&outcome).kind, numbers(&violation(&outcome).trace)), (ViolationKind::Deadlock, vec![0, 3, 6, 9]));
+    assert_eq!(
+        (violation(&outcome).kind, numbers(&violation(&outcome).trace)),
+        (ViolationKind::Deadlock, vec![0, 3, 6, 9])
+    );
     assert_eq!(check(LADDER, "SPECIFICATION Spec CONSTRAINT Lower").verdict, Verdict::Holds);
 }
 
@@ -88,8 +95,12 @@ fn an_evaluation_error_comes_with_its_run() {
     assert_eq!((outcome.verdict, numbers(outcome.error_trace.as_ref().unwrap())), (Verdict::Error, vec![0, 1, 4]));
     assert_eq!(outcome.properties[1].1, Verdict::Error);
 
-    let outcome = check(r#"VARIABLE x  Init == x = 0  Next == Assert(x < 2, "high") /\ x' = x + 1"#, "INIT Init NEXT Next");
-    assert_eq!((violation(&outcome).kind, numbers(&violation(&outcome).trace)), (ViolationKind::Assertion, vec![0, 1, 2]));
+    let outcome =
+        check(r#"VARIABLE x  Init == x = 0  Next == Assert(x < 2, "high") /\ x' = x + 1"#, "INIT Init NEXT Next");
+    assert_eq!(
+        (violation(&outcome).kind, numbers(&violation(&outcome).trace)),
+        (ViolationKind::Assertion, vec![0, 1, 2])
+    );
 }
 
 #[test]

@@ -28,7 +28,10 @@ fn an_action_that_no_run_takes() {
     let next = r"Spec == x = 0 /\ [][Next]_x";
     assert_eq!(
         warnings(&format!(r"Next == Up \/ Back \/ Jump \/ (x = 8 /\ x' = 1) \/ x' = x  {next}"), "SPECIFICATION Spec"),
-        ["never-enabled: no run takes `Jump` in this instance", "never-enabled: no run takes this part of `Next` in this instance"]
+        [
+            "never-enabled: no run takes `Jump` in this instance",
+            "never-enabled: no run takes this part of `Next` in this instance"
+        ]
     );
 }
 
@@ -41,7 +44,10 @@ fn a_premise_that_no_run_meets() {
     assert_eq!(premise(r"[]~(x > 0 /\ x = 9)"), unreached("x = 9"));
     assert_eq!(premise("x = 9 ~> x = 8"), unreached("x = 9"));
     assert_eq!(premise("[][x' = x + 2 => FALSE]_x"), unreached("x' = x + 2"));
-    assert_eq!(premise("x = 1 => [](x = 1)"), "vacuous: `x = 1`, a premise of `P`, holds in no initial state in this instance");
+    assert_eq!(
+        premise("x = 1 => [](x = 1)"),
+        "vacuous: `x = 1`, a premise of `P`, holds in no initial state in this instance"
+    );
 }
 
 #[test]

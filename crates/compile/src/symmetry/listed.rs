@@ -1,5 +1,7 @@
 //! The symmetry that a model declares: a group of permutations of atoms.
 
+use std::collections::BTreeSet;
+
 use hashbrown::HashSet;
 use throng_eval::{At, Error, Fault, Instance};
 
@@ -51,6 +53,20 @@ impl Group {
             }
         }
         Some(Group(members.split_off(1)))
+    }
+
+    pub fn order(&self) -> u64 {
+        self.0.len() as u64 + 1
+    }
+
+    /// The sets of atoms that the group moves among themselves.
+    pub fn blocks(&self, operations: &Operations) -> Option<Vec<Vec<Handle>>> {
+        let atoms = operations.items(Form::Set, operations.pairs(*self.0.first()?)?.0)?;
+        let block = |&atom: &Handle| {
+            let images = self.0.iter().filter_map(|&permutation| operations.lookup(permutation, atom));
+            Vec::from_iter(BTreeSet::from_iter(images.chain([atom])))
+        };
+        Some(Vec::from_iter(BTreeSet::from_iter(atoms.iter().map(block).filter(|block| block.len() > 1))))
     }
 
     /// The same for all the images of `values`: the least of them, by handles.
