@@ -40,11 +40,11 @@ enum Formula {
 type Actions = Vec<Vec<(usize, usize)>>;
 
 fn formula(random: &mut Rng, depth: usize) -> Formula {
-    let choice = random.usize(..if depth == 0 { 4 } else { 18 });
+    let (choice, coin) = (random.usize(..if depth == 0 { 4 } else { 18 }), random.bool());
     let mut part = || Box::new(formula(random, depth - 1));
     match choice {
         0..=2 => Formula::In(vec![random.usize(..STATES), random.usize(..STATES)]),
-        3 if random.bool() => Formula::Happens(random.usize(..4)),
+        3 if coin => Formula::Happens(random.usize(..4)),
         3 => Formula::Fair { action: random.usize(..4), is_strong: random.bool() },
         4 | 5 => Formula::Not(part()),
         6 | 7 => Formula::Or(part(), part()),
@@ -164,8 +164,8 @@ fn text(actions: &Actions, assumed: &[Formula], property: &Formula) -> String {
         text += &format!("A{index} == {}\n", steps.join(r" \/ "));
     }
     let assumed: String = assumed.iter().map(|formula| format!(r" /\ {}", formula.text())).collect();
-    // The premise keeps `[]P` from being an invariant, which would have to hold even where no fair behaviour goes.
-    text + &format!("A3 == A0 \\/ A1 \\/ A2\nSpec == x = 0 /\\ [][A3]_x{assumed}\nP == x = 0 => {}", property.text())
+    // The idle disjunct keeps `P` and `[]P` from being plain, and having to hold even where no fair behaviour goes.
+    text + &format!("A3 == A0 \\/ A1 \\/ A2\nSpec == x = 0 /\\ [][A3]_x{assumed}\nP == <>FALSE \\/ {}", property.text())
 }
 
 /// Returns what kind of answer it confirmed: holds, a loop, or a bad prefix.

@@ -136,8 +136,8 @@ fn only_names_that_nothing_tells_apart_are_exchanged() {
     };
     assert_eq!(flags("TRUE"), (6, 32));
     assert_eq!(flags(r"(p \in 3..5 \/ x[p] = 0)"), (12, 32));
-    assert_eq!(flags("x[1] < 2"), (10, 32));
-    for guard in ["p > 0", "Len(x) = 5", r"(CHOOSE q \in 1..5 : x[q] = x[p]) \in Nat", "x[p] # p"] {
+    assert_eq!([flags("x[1] < 2"), flags("x[p] # p")], [(10, 32); 2]);
+    for guard in ["p > 0", "Len(x) = 5", r"(CHOOSE q \in 1..5 : x[q] = x[p]) \in Nat"] {
         assert_eq!(flags(guard), (32, 32), "{guard}");
     }
 }
