@@ -72,7 +72,7 @@ impl Task<'_> {
         }
         let variables = model.variables.iter().map(|variable| variable.name.clone()).collect();
         let property = confirm(model, &steps).ok_or_else(mismatch)?;
-        let trace = Trace { variables, steps, loops_to: None };
+        let trace = Trace { variables, steps, ..Trace::default() };
         let violation = Violation {
             kind: ViolationKind::Invariant,
             property: Some(property),
