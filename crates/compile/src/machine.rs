@@ -113,10 +113,10 @@ impl Machine {
             _ => specialised(&instance, &predicates, &mut terms),
         };
         let symmetry = Symmetry::new(&predicates, options, &mut terms, &mut roots)?;
-        let predicates = predicates.into_iter()
+        let predicates = predicates
+            .into_iter()
             .zip(roots[FIRST_PREDICATE as usize..].iter().map(|&root| terms.facts(root).reads_next()))
             .collect();
-        
 
         let variables = instance.model().variables.len();
         let indexed_levels = indexed_levels(&terms, &roots);

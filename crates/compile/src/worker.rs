@@ -37,7 +37,14 @@ pub struct Worker {
 
 impl Worker {
     pub(crate) fn new(shared: Arc<Shared>, program: Arc<Program>) -> Worker {
-        Worker { scratch: Scratch::new(&program), shared, program, nowhere: Steps::default(), referred: 0, canonicaliser: None }
+        Worker {
+            scratch: Scratch::new(&program),
+            shared,
+            program,
+            nowhere: Steps::default(),
+            referred: 0,
+            canonicaliser: None,
+        }
     }
 
     /// Sets what `TLCGet("level")` gives.
@@ -154,7 +161,8 @@ impl Worker {
             return self.key_of_values(state, key).map(|()| 1);
         };
         let (layout, operations) = (&self.program.layout, &self.scratch.operations);
-        let canonicaliser = self.canonicaliser.get_or_insert_with(|| Canonicaliser::new(sorts.clone(), layout.clone(), operations));
+        let canonicaliser =
+            self.canonicaliser.get_or_insert_with(|| Canonicaliser::new(sorts.clone(), layout.clone(), operations));
         match canonicaliser.canonical(state, key, operations) {
             Ok(orbit) => Ok(if self.shared.symmetry.is_found() { orbit } else { 1 }),
             Err(misfit) => {
@@ -166,7 +174,8 @@ impl Worker {
 
     fn unpermutable(&self) -> Error {
         let span = self.shared.instance().model().search.symmetry.as_ref().map_or(Span::NONE, |symmetry| symmetry.span);
-        Fault::new("cannot apply the symmetry: a set would get members that cannot be compared, or memory is full").at(span)
+        Fault::new("cannot apply the symmetry: a set would get members that cannot be compared, or memory is full")
+            .at(span)
     }
 
     fn key_of_values(&mut self, state: &[u64], key: &mut [u64]) -> Result<(), Stop> {

@@ -89,16 +89,17 @@ impl Search<'_> {
         let (state, operations) = (self.state, self.renamer.operations);
         self.room.active.clear();
         for (index, family) in self.families.iter().enumerate() {
-            
             let code = |cell: &Cell| state[cell.word as usize] >> cell.shift & family.mask;
             let first = &self.layout.slots[family.cells[0].slot as usize];
             let is_uniform =
                 || family.bits.iter().all(|bits| state[bits.word] & bits.all == code(&family.cells[0]) * bits.lowest);
-            if !family.is_split() && is_uniform() && (family.sort == PLAIN || self.is_inert(first.read(state), family)) {
+            if !family.is_split() && is_uniform() && (family.sort == PLAIN || self.is_inert(first.read(state), family))
+            {
                 continue;
             }
             let mut contents = self.room.contents[family.first..].iter_mut().zip(&family.cells);
-            if family.is_split() { contents.try_for_each(|(content, cell)| {
+            if family.is_split() {
+                contents.try_for_each(|(content, cell)| {
                     self.layout.part(&family.shape, cell.slot, state, operations).map(|value| *content = value.bits())
                 })?;
             } else if let Some(dictionary) = first.dictionary.as_ref().filter(|_| family.sort != PLAIN) {

@@ -134,7 +134,9 @@ impl Terms {
             Head::Slot(side, slot) => facts.slots.insert(side, slot),
             Head::Recur { pure, .. } => facts.has_effect |= !pure,
             Head::Native { native, .. } => facts.has_effect |= !native.is_pure(),
-            Head::Branch | Head::Loop(Loop::Pick, _) | Head::Primitive(Primitive::ChoiceWeight(_)) => facts.branches = true,
+            Head::Branch | Head::Loop(Loop::Pick, _) | Head::Primitive(Primitive::ChoiceWeight(_)) => {
+                facts.branches = true
+            }
             Head::Assign | Head::AssignFrom | Head::Mark(_) | Head::Compose => facts.assigns = true,
             Head::Enabled(side) => {
                 (facts.branches, facts.assigns) = (false, false);

@@ -37,7 +37,14 @@ pub struct Universe {
 impl Universe {
     pub fn new(instance: Arc<Instance>) -> std::io::Result<Universe> {
         let symbols = instance.model().symbols.ranked();
-        Ok(Universe { heap: Heap::new()?, instance, sorts: OnceLock::new(), symbols, boxed: RwLock::default(), enumerated: RwLock::default() })
+        Ok(Universe {
+            heap: Heap::new()?,
+            instance,
+            sorts: OnceLock::new(),
+            symbols,
+            boxed: RwLock::default(),
+            enumerated: RwLock::default(),
+        })
     }
 }
 
