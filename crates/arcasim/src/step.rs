@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use throng_model::{Binder, Bound, Definition, Expr, Kind, Name, Op, Pattern, Span, Value};
+use throng_model::{ActionId, Binder, Bound, Definition, Expr, Kind, Name, Op, Pattern, Span, Value};
 
 use crate::formula::{Atom, Formula, Time};
 use crate::local::Moves;
@@ -48,6 +48,7 @@ impl<'a> Lowering<'a> {
                 conjuncts.push(size.binary(Op::Equal, sum(flows, span)));
             }
         }
+        let moving = conjuncts.len();
         let arrive = |(count, flows): (&Expr, Vec<Expr>)| count.clone().primed().binary(Op::Equal, sum(flows, span));
         conjuncts.extend(self.counts.iter().zip(arrivals).map(arrive));
         conjuncts.extend(self.assertion().into_iter().map(Expr::primed));
@@ -61,7 +62,8 @@ impl<'a> Lowering<'a> {
         let is_wanted = |number: usize| Expr::local(wanted, span).binary(Op::Equal, Expr::int(number as i64, span));
         let with_case = used.iter().enumerate().map(|(at, used)| Expr::all([is_wanted(at + 1), used.clone()], span));
         conjuncts.push(Expr::any([is_wanted(0)].into_iter().chain(with_case), span));
-        conjuncts.push(self.label(used, span));
+        let action = self.model.add_action(Name { name: "step".into(), span });
+        conjuncts.insert(moving, self.label(action, used, span));
 
         let within = |body, bounds: Vec<Bound>| match bounds.is_empty() {
             true => body,
@@ -72,7 +74,8 @@ impl<'a> Lowering<'a> {
         let id = self.model.add_definition(Definition { name: "step".into(), span, parameters: vec![wanted], body });
         let step_with = |case: usize| Expr::new(Kind::Call(id, vec![Expr::int(case as i64, span)]), span);
         self.model.cases = (0..self.system.cases.len()).map(|case| self.case(case, step_with(case + 1))).collect();
-        step_with(0)
+        // The inner mark is passed over if it has to wait for the last variable.
+        Expr::new(Kind::Action(action, Vec::new(), step_with(0)), span)
     }
 
     fn name(&mut self, name: &str, domain: Expr, layer: &mut Vec<Bound>) -> Expr {
@@ -112,11 +115,10 @@ impl<'a> Lowering<'a> {
     }
 
     /// Names a step after the set of the cases that allow its moves.
-    fn label(&mut self, used: Vec<Expr>, span: Span) -> Expr {
+    fn label(&mut self, action: ActionId, used: Vec<Expr>, span: Span) -> Expr {
         let numbers = Expr::literal(Value::set((1..=used.len() as i64).map(Value::Int)), span);
         let case = self.local("case", span);
         let is_used = Expr::op(Op::Tuple, used, span).binary(Op::Apply, Expr::local(case, span));
-        let action = self.model.add_action(Name { name: "step".into(), span });
         let cases = Expr::bind(Binder::Filter, case, numbers, is_used, span);
         Expr::new(Kind::Action(action, vec![cases], Expr::bool(true, span)), span)
     }

@@ -37,7 +37,7 @@ use crate::smt::Answer;
 use crate::{Options, Stop};
 
 /// A lemma with more parts than this is left to the certificate.
-const SHOWN_SIZE: usize = 400;
+const SHOWN_SIZE: usize = 150;
 
 struct Prover<'a> {
     model: &'a Model,
