@@ -86,7 +86,10 @@ pub fn is_name(text: &str) -> bool {
 }
 
 pub fn parse<'a>(text: &'a str, source: u32, diagnostics: &mut Vec<Diagnostic>) -> File<'a> {
-    let words = words(text, source);
+    let mut words = words(text, source);
+    for stray in words.extract_if(.., |word| word.text.contains(char::REPLACEMENT_CHARACTER)) {
+        diagnostics.push(Diagnostic::error("syntax", stray.span, "these bytes are not UTF-8"));
+    }
     let mut parser = Parser { diagnostics };
     let mut file = File::default();
     let section_of = |word: &Word| SECTIONS.iter().position(|section| section.0 == word.text);

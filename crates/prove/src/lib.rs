@@ -18,9 +18,10 @@ pub mod vacuity;
 
 use std::path::PathBuf;
 
-use throng_model::{Control, Model, Outcome, Span};
+use throng_model::{Control, Model, Outcome, Span, Verdict};
 
 pub use integers::horn_clauses;
+use race::limited;
 pub use race::{Strategy, race};
 pub use stop::Stop;
 pub use system::{Goal, System, Transition, Update};
@@ -45,7 +46,11 @@ pub fn prove(model: &Model, options: &Options, control: &Control) -> Outcome {
 /// Picks the method by what the model declares.
 fn dispatch(model: &Model, options: &Options, control: &Control) -> Result<Outcome, Stop> {
     if model.variables.iter().any(|variable| variable.declared.is_none()) {
-        return Ok(untyped::prove(model, options, control));
+        let mut outcome = untyped::prove(model, options, control);
+        if outcome.verdict == Verdict::Holds {
+            outcome.diagnostics.extend(untyped::warnings(model, options, control));
+        }
+        return Ok(outcome);
     }
     if model.parameters.iter().any(|parameter| parameter.declared.is_none()) {
         return processes::prove(model, options, control);

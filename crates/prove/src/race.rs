@@ -61,3 +61,9 @@ pub fn race<T: Send>(
         Err(unsettled.into_iter().map(|(_, result)| result).collect())
     })
 }
+
+/// `control`, for at most `time` more.
+pub(crate) fn limited(control: &Control, time: Duration) -> Control {
+    let deadline = std::time::Instant::now() + time;
+    Control { deadline: Some(control.deadline.map_or(deadline, |own| own.min(deadline))), ..control.clone() }
+}

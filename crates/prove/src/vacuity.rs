@@ -18,6 +18,8 @@ const LATE_END: u64 = 32;
 /// How many steps may be generated in one instance, to see an action or a long run.
 const STEP_LIMIT: usize = 20_000;
 
+/// How many instances must be searched to the end before what they lack is worth a warning.
+const SEARCHED_ENOUGH: usize = 3;
 const TRIED: &str = "on the instances tried";
 
 /// Something that ought to happen in some run.
@@ -61,15 +63,17 @@ pub fn warnings(
     let mut unseen: Vec<Event> = [Event::Start].into_iter().chain((1..=enough).map(Event::Steps)).collect();
     unseen.extend(actions.chain((0..model.cases.len()).map(Event::Case)).chain(premises));
 
-    let (mut is_searched, mut instances) = (false, instances.into_iter());
+    let (mut searched, mut instances) = (Vec::new(), instances.into_iter());
     while let Some(tried) = (!unseen.is_empty()).then(|| instances.next()).flatten() {
         let mut observer = Observer::new(&tried, enough);
         unseen.retain(|event| !observer.sees(event));
-        is_searched |= tried.sample.is_complete && observer.steps_left > 0;
+        searched.push(tried.sample.is_complete && observer.steps_left > 0);
     }
     if unseen.is_empty() {
         return Vec::new();
     }
+    // That something is missing from the very smallest instances says little.
+    let is_searched = !searched.is_empty() && searched.iter().take(SEARCHED_ENOUGH).all(|&wholly| wholly);
     let knowledge = decide(&unseen);
     let proved = if model.parameters.is_empty() { "for any values (proved)" } else { "for any size (proved)" };
     let extent = |knowledge| match knowledge {

@@ -57,7 +57,11 @@ impl<'a> Parser<'a> {
 
     pub fn unexpected<T>(&mut self, wanted: &str) -> Option<T> {
         let Token { text, span } = self.peek();
-        let found = if text.is_empty() { "the end".into() } else { format!("`{text}`") };
+        let found = match text {
+            "" => "the end".into(),
+            "\u{fffd}" => "bytes that are not UTF-8".into(),
+            _ => format!("`{text}`"),
+        };
         let error = Diagnostic::error("syntax", span, format!("expected {wanted}, found {found}"));
         let words = KEYWORDS.into_iter().chain(FAIRNESS.map(|fairness| fairness.0));
         self.report(if self.peek().is_name() { error.suggest(text, words) } else { error })

@@ -142,6 +142,7 @@ impl Lowering<'_> {
             Type::Real => Sort::Real,
             Type::Member(set) if let Some(&Meaning::Set(sort, _)) = self.parameters.get(set.index()) => sort,
             Type::Enumeration(members) if members.iter().all(|member| !self.atoms.contains_key(member)) => {
+                let members = self.with_overlapping(members);
                 let names = members.iter().map(ToString::to_string).collect();
                 let sort = logic.enumeration(&format!("{name}_type"), names);
                 self.atoms.extend(members.iter().cloned().zip(logic.finite_values(sort).unwrap_or_default()));
@@ -155,6 +156,24 @@ impl Lowering<'_> {
             }
             _ => return Err(Stop::unsupported(Span::NONE, &format!("the type of `{name}`"))),
         })
+    }
+
+    /// Enumerations that share a member get one sort.
+    fn with_overlapping(&self, members: &[model::Symbol]) -> Vec<model::Symbol> {
+        let declared = self.model.variables.iter().flat_map(|variable| &variable.declared).map(flatten);
+        let types: Vec<&Type> = declared.flat_map(|(indices, cell)| indices.into_iter().chain([cell])).collect();
+        let (mut all, mut at) = (members.to_vec(), 0);
+        while let Some(member) = all.get(at).cloned() {
+            for other in &types {
+                if let Type::Enumeration(others) = other
+                    && others.contains(&member)
+                {
+                    all.extend(others.iter().filter(|&one| !all.contains(one)).cloned().collect::<Vec<_>>());
+                }
+            }
+            at += 1;
+        }
+        all
     }
 
     /// Every cell of `symbol` has the declared type, where that says more than its sort does.

@@ -70,6 +70,11 @@ pub fn literals(logic: &Logic, formula: Term, truth: bool) -> Vec<(Term, bool)> 
     }
 }
 
+/// The same as [`literals`], as formulas.
+pub fn conjuncts(logic: &mut Logic, formula: Term, truth: bool) -> Vec<Term> {
+    literals(logic, formula, truth).into_iter().map(|(part, truth)| logic.equal(part, Term::bool(truth))).collect()
+}
+
 /// The values of `var` for which `condition` can hold, if its sort or constant bounds make them few.
 pub fn few_values(logic: &mut Logic, var: Term, condition: Term, most: usize) -> Option<Vec<Term>> {
     if let Some(values) = logic.finite_values(logic.sort(var)) {
@@ -101,7 +106,8 @@ pub fn without_quantifiers(logic: &mut Logic, term: Term) -> Term {
         let Node::Forall(vars, body) = logic[term].clone() else { return term };
         let counterexample = logic.not(body);
         let some = vars.iter().rev().fold(counterexample, |body, &var| exists(logic, var, body));
-        logic.not(some)
+        let parts = conjuncts(logic, some, false);
+        logic.and(parts)
     })
 }
 

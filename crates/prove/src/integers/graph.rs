@@ -9,8 +9,9 @@ use std::collections::VecDeque;
 use hashbrown::HashMap;
 use throng_model::{Control, Span};
 
-use super::arithmetic::{comparisons, literals};
-use super::question::{Argument, Finding, Question, Replacement, Run, pairs, reads_next};
+use super::arithmetic::{comparisons, conjuncts};
+use super::question::{Argument, Cell, Finding, Question, Replacement, Run, pairs, reads_next};
+use super::scalars::solved;
 use super::unroll::Unrolling;
 use crate::logic::{Logic, Node as Kind, Sort, Term, tuples};
 use crate::smt::{Answer, Printer, Solver};
@@ -165,10 +166,8 @@ impl<'q> Graph<'q> {
         let (initial, cells) = (self.question.initial(), self.question.state());
         let logic = self.question.logic();
         let mut store = cells.clone();
-        for fact in logic.conjuncts(initial) {
-            if let Some((cell, value)) =
-                super::scalars::solved(logic, fact, &cells).filter(|found| logic[found.1].is_value())
-            {
+        for fact in conjuncts(logic, initial, true) {
+            if let Some((cell, value)) = solved(logic, fact, &cells).filter(|found| logic[found.1].is_value()) {
                 store[cells.iter().position(|&one| one == cell).expect("it is one of them")] = value;
             }
         }
@@ -199,7 +198,7 @@ impl<'q> Graph<'q> {
 
     /// The nodes that cover `store` where `conditions` and `guard` hold.
     fn arrive(&mut self, store: Vec<Term>, mut conditions: Vec<Term>, guard: Term) -> Result<Vec<usize>, Stop> {
-        for part in self.question.logic().conjuncts(guard) {
+        for part in conjuncts(self.question.logic(), guard, true) {
             let Some((_, narrowed)) = self.cases(&conditions, part)?.into_iter().find(|case| case.0) else {
                 return Ok(Vec::new());
             };
@@ -251,16 +250,7 @@ impl<'q> Graph<'q> {
             true
         } else {
             let logic = self.question.logic();
-            let mut with = |truth| {
-                let parts = literals(logic, formula, truth).into_iter();
-                (
-                    truth,
-                    parts
-                        .map(|(part, truth)| logic.equal(part, Term::bool(truth)))
-                        .chain(conditions.to_vec())
-                        .collect(),
-                )
-            };
+            let mut with = |truth| (truth, [conditions, &conjuncts(logic, formula, truth)].concat());
             return Ok(vec![with(true), with(false)]);
         };
         Ok(vec![(outcome, conditions.to_vec())])
@@ -322,7 +312,7 @@ impl<'q> Graph<'q> {
             forgets |= !keeps;
             keeps.then(|| renaming.apply(logic, term))
         };
-        let value = |(cell, &value): (&super::question::Cell, &Term)| match cell.values {
+        let value = |(cell, &value): (&Cell, &Term)| match cell.values {
             Some(_) => value,
             None => renamed(value, TERM_LIMIT).unwrap_or(cell.term),
         };

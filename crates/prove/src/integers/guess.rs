@@ -13,6 +13,12 @@ use crate::smt::{Answer, Solver};
 use crate::{Options, Stop};
 
 const ROUND_LIMIT: usize = 3_000;
+/// Sampling is dear, so only this many instances come first. One more follows each time that so many lemmas fall.
+const FIRST_INSTANCES: usize = 2;
+const FALLS_PER_INSTANCE: usize = 3;
+
+/// The sampled states of the instance with a given index.
+pub type Samples<'a> = &'a dyn Fn(usize) -> Result<Vec<Row>, Stop>;
 
 struct Guesses<'a> {
     logic: &'a mut Logic,
@@ -20,23 +26,22 @@ struct Guesses<'a> {
     lemmas: Vec<(Term, Clause)>,
     supports: Supports,
     initial: Solver,
+    falls: usize,
 }
 
 pub fn search(
     question: &mut Question,
-    samples: &[Row],
+    samples: Samples,
     named: &[Term],
     options: &Options,
     control: &Control,
 ) -> Result<Argument, Stop> {
-    let mut clauses = Clauses::new(question, named);
-    // The cell that `Question::forbid` adds is true in every good state.
-    let width = clauses.columns.len();
-    samples.iter().for_each(|row| clauses.add_sample(&row.iter().copied().chain([1]).take(width).collect()));
+    let clauses = Clauses::new(question, named);
     let (initial, goal) = (question.initial(), question.goal());
     let (initial, supports) =
         (solver(question, &[initial], options, control), Supports::new(question, options, control));
-    let mut guesses = Guesses { logic: question.logic(), clauses, lemmas: Vec::new(), supports, initial };
+    let mut guesses = Guesses { logic: question.logic(), clauses, lemmas: Vec::new(), supports, initial, falls: 0 };
+    let mut sampled = 0;
     if guesses.initial_state_against(goal)?.is_some() {
         return Err(failure());
     }
@@ -45,7 +50,13 @@ pub fn search(
             let method = "lemmas guessed from sampled states".into();
             return Ok(Argument { method, lemmas: guesses.supports.needed(), stages: Vec::new() });
         };
-        guesses.support(open)?;
+        if sampled < FIRST_INSTANCES + guesses.falls / FALLS_PER_INSTANCE {
+            // The cell that `Question::forbid` adds is true in every good state.
+            samples(sampled)?.iter().for_each(|row| guesses.admit(&[&row[..], &[1]].concat()));
+            sampled += 1;
+        } else {
+            guesses.support(open)?;
+        }
     }
     Err(failure())
 }
@@ -79,6 +90,7 @@ impl Guesses<'_> {
         if self.supports.goals.contains(&formula) {
             return Err(failure());
         }
+        self.falls += 1;
         self.admit(&before);
         self.admit(&after);
         Ok(())

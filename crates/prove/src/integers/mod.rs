@@ -24,7 +24,8 @@ mod words;
 use std::sync::Mutex;
 
 use throng_model::{
-    Control, DefinitionId, Expr, Formula, Model, Outcome, Progress, Proof, Property, PropertyKind, Span, Verdict,
+    Control, DefinitionId, Diagnostic, Expr, Formula, Model, Outcome, Progress, Proof, Property, PropertyKind, Span,
+    Unfinished, Verdict,
 };
 
 use self::faults::Use;
@@ -83,7 +84,25 @@ pub fn prove(model: &Model, options: &Options, control: &Control) -> Result<Outc
 }
 
 /// The system and its invariants as SMT-LIB Horn clauses, which are satisfiable exactly if the invariants hold.
-pub fn horn_clauses(model: &Model) -> Result<String, Stop> {
+pub fn horn_clauses(model: &Model) -> Result<String, Box<Diagnostic>> {
+    invariance(model).map(|mut question| horn::clauses(&mut question) + "(check-sat)\n").map_err(|stop| match stop {
+        Stop::Error(why) => why,
+        Stop::Unfinished(why) if let Unfinished::OutOfMethod(why) = *why.clone() => why.into(),
+        Stop::Unfinished(_) => unreachable!("lowering has no limits"),
+    })
+}
+
+/// Whether all the properties hold, if they are invariants.
+fn invariance(model: &Model) -> Result<Question, Stop> {
+    if model
+        .variables
+        .iter()
+        .map(|one| &one.declared)
+        .chain(model.parameters.iter().map(|one| &one.declared))
+        .any(Option::is_none)
+    {
+        return Err(Stop::unsupported(Span::NONE, "Horn clauses for any but ArcaSim and STeP models"));
+    }
     let (scalars, mut question) = Scalars::new(model)?;
     for property in &model.properties {
         if property.kind != PropertyKind::Invariant {
@@ -93,7 +112,7 @@ pub fn horn_clauses(model: &Model) -> Result<String, Stop> {
         question.system.goals.push(crate::Goal { name: property.name.clone(), formula });
     }
     question.known.clear();
-    Ok(horn::clauses(&mut question) + "(check-sat)\n")
+    Ok(question)
 }
 
 /// The largest parts of a formula that are about one state.

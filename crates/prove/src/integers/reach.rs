@@ -5,12 +5,12 @@ use std::time::Duration;
 use throng_model::{Control, Diagnostic, Expr, Kind};
 
 use super::question::Question;
-use super::settle::{Settled, limited};
+use super::settle::Settled;
 use super::unroll::Unrolling;
 use super::{Prover, support};
 use crate::smt::Answer;
 use crate::vacuity::{self, Event, Knowledge};
-use crate::{Stop, Transition};
+use crate::{Stop, Transition, limited};
 
 const TIME: Duration = Duration::from_secs(3);
 

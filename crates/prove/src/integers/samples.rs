@@ -8,31 +8,33 @@ use throng_model::{Control, Expr, Kind, Model, Op, Span, State, VariableId};
 
 use super::clauses::Row;
 use super::question::{Replacement, pairs};
-use super::settle::limited;
 use super::{Prover, replay, support};
-use crate::Stop;
 use crate::logic::Term;
 use crate::smt::Answer;
 use crate::vacuity::Tried;
+use crate::{Stop, limited};
 
 /// The greatest parameter of each instance. One of 7 is the first with two Byzantine processes among more than 3t.
-const SIZES: [i64; 8] = [1, 2, 3, 3, 4, 4, 5, 7];
+const SIZES: [i64; 6] = [2, 3, 4, 4, 5, 7];
 const POINTS_TRIED: usize = 300;
-const STATES: usize = 1_200;
+const STATES: usize = 900;
 const TIME_PER_INSTANCE: Duration = Duration::from_millis(500);
 /// How many initial states the solver picks where they are infinitely many, and from which values.
 const STARTS: usize = 48;
 const INTS: (i64, i64) = (-1, 4);
 
+/// A value for each parameter.
+type Point = Vec<i64>;
+
 #[derive(Default)]
 pub struct Samples {
     /// The parameters of each instance, with its states once they are sampled.
-    instances: Option<Vec<(Vec<i64>, Option<Arc<Tried>>)>>,
+    instances: Option<Vec<(Point, Option<Arc<Tried>>)>>,
 }
 
 impl Prover<'_> {
     /// The parameters of instance `index` and its sample, or `None` after the last one.
-    pub(super) fn tried(&self, index: usize, control: &Control) -> Result<Option<(Vec<i64>, Arc<Tried>)>, Stop> {
+    pub(super) fn tried(&self, index: usize, control: &Control) -> Result<Option<(Point, Arc<Tried>)>, Stop> {
         let mut samples = self.samples.lock().expect("no method panics");
         let instances =
             samples.instances.get_or_insert_with(|| self.points().into_iter().map(|point| (point, None)).collect());
@@ -48,15 +50,11 @@ impl Prover<'_> {
         Ok(tried.clone().map(|tried| (point.clone(), tried)))
     }
 
-    pub(super) fn rows(&self, control: &Control) -> Result<Vec<Row>, Stop> {
-        let (mut rows, mut index) = (Vec::new(), 0);
-        while let Some((point, tried)) = self.tried(index, control)? {
-            let cells =
-                tried.sample.states.iter().filter_map(|state| self.scalars.numbers(&self.base.system.logic, state));
-            rows.extend(cells.map(|cells| [&point[..], &cells].concat()));
-            index += 1;
-        }
-        Ok(rows)
+    /// The sample of instance `index` as rows; none after the last instance.
+    pub(super) fn rows(&self, index: usize, control: &Control) -> Result<Vec<Row>, Stop> {
+        let Some((point, tried)) = self.tried(index, control)? else { return Ok(Vec::new()) };
+        let cells = tried.sample.states.iter().filter_map(|state| self.scalars.numbers(&self.base.system.logic, state));
+        Ok(cells.map(|cells| [&point[..], &cells].concat()).collect())
     }
 
     /// For each size, the allowed parameters with the greatest sum, and for a repeated size others at random.

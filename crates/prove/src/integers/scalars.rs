@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 use throng_model::{Expr, Model, Span, State, Type, Value};
 
-use super::arithmetic::{few_values, literals, without_quantifiers};
+use super::arithmetic::{conjuncts, few_values, literals, without_quantifiers};
 use super::faults::{Use, is_defined};
 use super::question::{Cell, Question, reads_next};
 use crate::declared::{self, Lowering, Meaning, Scope, flatten};
@@ -48,7 +48,7 @@ impl<'m> Scalars<'m> {
         let transitions: Vec<_> = system.transitions.iter().map(|one| this.transition(logic, one)).collect();
         let is_fixed = |cell: &&Cell| transitions.iter().all(|one| !one.writes(cell.symbol));
         let fixed: Vec<Term> = cells.iter().filter(is_fixed).map(|cell| cell.term).collect();
-        for fact in logic.conjuncts(init) {
+        for fact in conjuncts(logic, init, true) {
             if let Some((cell, value)) = solved(logic, fact, &fixed).filter(|&(_, value)| logic[value].is_value()) {
                 this.constants.entry(cell).or_insert(value);
                 types.push(fact);
@@ -58,7 +58,7 @@ impl<'m> Scalars<'m> {
         system.transitions = system.transitions.iter().map(|one| this.transition(logic, one)).collect();
         // No step leaves a declared type: a relation chooses within it, and an assignment fails outside it.
         system.axioms = system.axioms.iter().map(|&axiom| this.term(logic, axiom)).chain(types).collect();
-        (system.init, system.goals) = (logic.conjuncts(init).to_vec(), Vec::new());
+        (system.init, system.goals) = (conjuncts(logic, init, true), Vec::new());
         let parameter = |meaning: &Meaning| match *meaning {
             Meaning::Value(symbol) if logic[symbol].arguments.is_empty() => Ok(logic.apply(symbol, &[])),
             _ => Err(Stop::unsupported(Span::NONE, "parameters that are no scalars")),

@@ -1,6 +1,6 @@
 //! Races the methods on one question, and has the checker confirm what they claim.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use throng_model::{Control, Span, Unfinished};
 
@@ -9,7 +9,7 @@ use super::unroll::within;
 use super::{Prover, graph, guess, horn, unroll};
 use crate::checker::{self, Certificate};
 use crate::logic::Term;
-use crate::{Stop, Strategy, race};
+use crate::{Stop, Strategy, limited, race};
 
 /// What may be spent on showing that no smaller instance fails.
 const SHRINKING_TIME: Duration = Duration::from_secs(20);
@@ -25,12 +25,6 @@ enum Method {
 pub enum Settled {
     Proved(Argument, Certificate),
     Refuted(Run),
-}
-
-/// `control`, for at most `time` more.
-pub fn limited(control: &Control, time: Duration) -> Control {
-    let deadline = Instant::now() + time;
-    Control { deadline: Some(control.deadline.map_or(deadline, |own| own.min(deadline))), ..control.clone() }
 }
 
 impl Prover<'_> {
@@ -78,7 +72,13 @@ impl Prover<'_> {
                     Method::Symbolic => graph::search(&mut own, options, control)?,
                     Method::Guessing => {
                         let named: Vec<Term> = self.named.iter().map(|named| named.1).collect();
-                        Finding::Argument(guess::search(&mut own, &self.rows(control)?, &named, options, control)?)
+                        Finding::Argument(guess::search(
+                            &mut own,
+                            &|index| self.rows(index, control),
+                            &named,
+                            options,
+                            control,
+                        )?)
                     }
                 };
                 Ok((method, own, finding))

@@ -15,6 +15,7 @@ mod obligations;
 mod present;
 mod problem;
 mod raise;
+mod reach;
 mod refute;
 mod terms;
 
@@ -25,6 +26,7 @@ use std::time::Duration;
 use throng_model::{Control, Model, Outcome, Progress, Span, Verdict};
 
 pub use concrete::{SmallModel, small_models};
+pub use reach::warnings;
 
 use self::guard::Guard;
 use self::infer::Inference;

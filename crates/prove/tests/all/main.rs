@@ -1,2 +1,4 @@
 mod checker;
+mod counter_systems;
+mod fixed_processes;
 mod solver;

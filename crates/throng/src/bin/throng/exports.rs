@@ -40,6 +40,10 @@ pub fn dot(report: &Report, path: &Path) -> io::Result<()> {
     report.outcome.graph.as_ref().map_or(Ok(()), |graph| std::fs::write(path, report.dot(graph)))
 }
 
+pub fn horn(report: &Report, path: &Path) -> io::Result<()> {
+    std::fs::write(path, throng_prove::horn_clauses(&report.model).map_err(|why| io::Error::other(why.message))?)
+}
+
 pub fn trace(report: &Report, path: &Path, format: TraceFormat) -> io::Result<()> {
     let Some(trace) = report.trace() else { return Ok(()) };
     let json = match format {

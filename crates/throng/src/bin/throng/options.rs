@@ -118,6 +118,9 @@ pub struct Prove {
     /// Write the proof's obligations there, as SMT-LIB files that must each be unsat
     #[arg(long, value_name = "DIR", help_heading = "Output")]
     pub certificate: Option<PathBuf>,
+    /// ArcaSim, STeP: first write the system and its invariants there, as SMT-LIB Horn clauses
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    pub horn: Option<PathBuf>,
     #[command(flatten)]
     pub output: Output,
     #[command(flatten)]

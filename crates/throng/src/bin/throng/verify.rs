@@ -40,6 +40,15 @@ pub fn check(options: &Check) -> u8 {
 
 pub fn prove(options: &Prove) -> u8 {
     let input = options.input();
+    if options.horn.is_some() {
+        let mut read = throng::load(&input, throng::Question::Prove).answer(|_| Outcome::default());
+        if read.outcome.verdict != Verdict::Error {
+            save(&mut read, options.horn.as_deref(), exports::horn);
+        }
+        if read.outcome.verdict == Verdict::Error {
+            return present(read, &options.output);
+        }
+    }
     let settings = ProveOptions { certificate: options.certificate.is_some(), ..ProveOptions::default() };
     let mut report = run(&options.limits, &options.output, move |control| throng::prove(&input, &settings, control));
     save(&mut report, options.certificate.as_deref(), exports::certificate);

@@ -1,0 +1,111 @@
+//! ArcaSim models, under `check` and `prove`.
+
+use throng_arcasim::{ArcaSim, Options, read};
+use throng_model::{Control, Model, Notation, Outcome, Value, Verdict};
+use throng_prove::smt::{Printer, Solver};
+
+use crate::fixed_processes::{check, prove, warnings};
+
+const CONSENSUS: &str = include_str!("../../../../examples/early-deciding/consensus.arca");
+
+/// Each process votes once, and a side wins on more than `QUORUM` votes, of which f may be forged.
+const VOTE: &str = "
+PARAMETER_DECLARATIONS 2 N f
+INTEGER_VARIABLES_DECLARATIONS 0
+ARITHMETIC_ARRAY_DECLARATIONS 1 R
+ENUMERATED_ARRAY_DECLARATIONS 2 V 3 W 3
+COUNTER_DECLARATIONS 4 v0 : (= V[x] 0) v1 : (= V[x] 1) w0 : (= W[x] 0) w1 : (= W[x] 1)
+ARITHMETIC_ASSERTION (>= f 0) (> N (* 3 f))
+TRANSITION_CASES 3
+CASE (=> (< V[x] 2) (= Vp[x] V[x])) (= Wp[x] W[x])
+CASE (<= R[x] (+ v0 f)) (> (* 2 R[x]) QUORUM) (= Vp[x] V[x]) (= Wp[x] 0)
+CASE (<= R[x] (+ v1 f)) (> (* 2 R[x]) QUORUM) (= Vp[x] V[x]) (= Wp[x] 1)
+INITIALIZATION (= V[x] 2) (= W[x] 2)
+UNSAFE_CONDITION (> w0 0) (> w1 0)";
+
+fn model(text: &str, set: &[(&str, i64)]) -> Model {
+    let set: Vec<_> = set.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect();
+    let (model, diagnostics) = read("m.arca", text, &Options { merge: set.is_empty(), set, ..Options::default() });
+    assert_eq!(diagnostics, []);
+    model
+}
+
+fn vote(quorum: &str) -> String {
+    VOTE.replace("QUORUM", quorum)
+}
+
+fn instance_and_length(outcome: &Outcome) -> (Vec<Value>, usize) {
+    let violation = outcome.violation.as_ref().unwrap_or_else(|| panic!("{outcome:?}"));
+    (violation.parameters.iter().map(|parameter| parameter.1.clone()).collect(), violation.trace.steps.len())
+}
+
+#[test]
+fn a_state_is_the_multiset_of_the_processes_values() {
+    // Two undecided processes vote in 6 ways. Where both agree, each may also learn it: 2 more states for each side.
+    let outcome = check(model(&vote("N"), &[("N", 2), ("f", 0)]));
+    assert_eq!((outcome.verdict, outcome.statistics.unwrap().distinct), (Verdict::Holds, 10));
+}
+
+#[test]
+fn a_safe_threshold_is_proved_with_lemmas_over_the_counters() {
+    let model = model(&vote("(+ N (* 2 f))"), &[]);
+    let outcome = prove(&model);
+    assert_eq!((outcome.verdict, warnings(&outcome)), (Verdict::Holds, vec![]));
+    let proof = outcome.proof.unwrap();
+    assert!(proof.lemmas.iter().any(|lemma| ArcaSim.formula(&model, &lemma.expr).contains("w0")));
+    assert!(!proof.obligations.is_empty());
+}
+
+#[test]
+fn a_weak_threshold_fails_in_the_smallest_instance() {
+    let outcome = prove(&model(&vote("N"), &[]));
+    assert_eq!(instance_and_length(&outcome), (vec![Value::Int(4), Value::Int(1)], 3));
+    let label = outcome.violation.unwrap().trace.steps[2].label.clone().unwrap();
+    assert!(ArcaSim.value(&label.arguments[0]).ends_with("2, 3"));
+}
+
+#[test]
+fn an_empty_proof_says_so() {
+    let text = vote("(* 9 N)").replace("(=> (< V[x] 2) (= Vp[x] V[x]))", "(= V[x] 2) (= Vp[x] 0)");
+    let findings = [
+        "every run stops after at most one step",
+        "only case 1 ever fires",
+        "`(> w0 0)`, a premise of `safety`, is never reached",
+    ];
+    let instance = check(model(&text, &[("N", 2), ("f", 0)]));
+    for (outcome, extent) in [(prove(&model(&text, &[])), "for any size (proved)"), (instance, "in this instance")] {
+        assert_eq!(outcome.verdict, Verdict::Holds);
+        let said = warnings(&outcome);
+        assert!(findings.iter().all(|finding| said.contains(&format!("{finding} {extent}"))), "{said:?}");
+    }
+    let unborn = prove(&model(&vote("N").replace("INITIALIZATION", "INITIALIZATION (> v0 0)"), &[]));
+    assert_eq!(unborn.diagnostics.iter().map(|warning| warning.code).collect::<Vec<_>>(), ["no-initial-state"]);
+}
+
+#[test]
+fn a_case_that_only_a_large_instance_takes_is_not_called_dead() {
+    let outcome = prove(&model(&vote("(+ N (* 2 f) 40)"), &[]));
+    assert_eq!((outcome.verdict, warnings(&outcome)), (Verdict::Holds, vec![]));
+}
+
+#[test]
+fn the_horn_clauses_are_satisfiable_exactly_if_the_model_is_safe() {
+    for (quorum, answer) in [("(+ N (* 2 f))", "sat"), ("N", "unsat")] {
+        let mut printer = Printer::default();
+        printer.text = throng_prove::horn_clauses(&model(&vote(quorum), &[])).unwrap();
+        let reply = Solver::new(printer, &Default::default(), &Control::default()).ask("", None).unwrap();
+        assert_eq!(reply.unwrap().atom(), Some(answer));
+    }
+}
+
+#[test]
+fn the_example_holds_and_a_hasty_variant_does_not() {
+    let outcome = prove(&model(CONSENSUS, &[]));
+    assert_eq!((outcome.verdict, warnings(&outcome)), (Verdict::Holds, vec![]));
+    let hasty = CONSENSUS
+        .replace("(= L[x] 0) (< Cp[x] 2) (= Pp[x] 1)", "(< Cp[x] 2) (= Pp[x] 1)")
+        .replace("(+ down 2)", "(+ down 1)");
+    let (parameters, length) = instance_and_length(&prove(&model(&hasty, &[])));
+    let [Value::Int(n), Value::Int(f)] = parameters[..] else { panic!("{parameters:?}") };
+    assert_eq!(instance_and_length(&check(model(&hasty, &[("N", n), ("f", f)]))).1, length);
+}
