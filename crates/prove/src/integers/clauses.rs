@@ -5,19 +5,27 @@ use std::collections::BTreeMap;
 use throng_linear::{Constraint, Sum, Test};
 
 use super::arithmetic::{comparisons, constraint, formula, sum};
-use super::question::Question;
+use super::question::{Question, as_int};
+use super::scalars::solved;
 use crate::logic::{Logic, Sort, Term};
 
 /// Differences are formed among this many numbers.
 const QUANTITY_LIMIT: usize = 26;
 /// How many ways to begin a clause are tried for one state.
 const EFFORT_LIMIT: usize = 30_000;
-const LONGEST: usize = 4;
 
 /// A number for each parameter and cell: its value, or the position of that in its sort.
 pub type Row = Vec<i64>;
 /// Indices of literals.
 pub type Clause = Vec<usize>;
+
+/// Few guesses can go wrong in a small grammar, so it comes first.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Grammar {
+    /// If some process is in a state, then a comparison of the model holds, or one with a shared integer.
+    Narrow,
+    Wide,
+}
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Origin {
@@ -33,6 +41,8 @@ struct Literal {
     constraint: Constraint<usize>,
     positive: bool,
     origin: Origin,
+    /// Whether it may stand before the last place of a clause.
+    is_simple: bool,
     /// A bit for each sample in which it fails.
     fails: Vec<u64>,
 }
@@ -51,11 +61,12 @@ pub struct Clauses {
     pub columns: Vec<Term>,
     literals: Vec<Literal>,
     samples: usize,
+    longest: usize,
 }
 
 impl Clauses {
     /// `named` are the model's own sums, such as counters.
-    pub fn new(question: &mut Question, named: &[Term]) -> Clauses {
+    pub fn new(question: &mut Question, named: &[Term], grammar: Grammar) -> Clauses {
         let columns = [question.parameters.clone(), question.state()].concat();
         let column = |term: &Term| columns.iter().position(|column| column == term);
         let over_columns = |sum: &Sum<Term>| {
@@ -82,7 +93,7 @@ impl Clauses {
             add(over_columns(stated.sum()), stated.test(), Origin::Stated);
         }
         for (at, cell) in (question.parameters.len()..).zip(&question.cells) {
-            let number = |(place, &value)| super::question::as_int(logic, value).unwrap_or(place);
+            let number = |(place, &value)| as_int(logic, value).unwrap_or(place);
             match &cell.values {
                 Some(values) => (0..)
                     .zip(values)
@@ -105,10 +116,25 @@ impl Clauses {
                 add(Some(sum), Test::Zero, origin);
             }
         }
-        let literal = |((constraint, positive), origin)| Literal { constraint, positive, origin, fails: Vec::new() };
-        let mut literals: Vec<_> = found.into_iter().map(literal).collect();
+        let cell = |&at: &usize| at.checked_sub(question.parameters.len()).map(|at| &question.cells[at]);
+        let literal = |((constraint, positive), origin): ((Constraint<usize>, bool), Origin)| {
+            let sum = constraint.sum();
+            let is_control = sum.atoms().count() == 1 && sum.atoms().flat_map(cell).any(|cell| cell.values.is_some());
+            let is_count = |sign| sum.terms().all(|(at, factor)| factor == sign && cell(at).is_some());
+            let is_bound =
+                |sign, constant| constraint.test() == Test::AtMostZero && is_count(sign) && sum.constant() == constant;
+            let (is_simple, is_wanted) = match (grammar, origin) {
+                (Grammar::Wide, _) => (origin != Origin::Difference, true),
+                (_, Origin::Difference) => {
+                    (false, sum.atoms().flat_map(cell).any(|cell| !summands.contains(&cell.term)))
+                }
+                _ => (is_control || is_bound(1, 0), origin == Origin::Stated || is_bound(-1, 1) || is_bound(-1, 0)),
+            };
+            (is_simple || is_wanted).then_some(Literal { constraint, positive, origin, is_simple, fails: Vec::new() })
+        };
+        let mut literals: Vec<_> = found.into_iter().filter_map(literal).collect();
         literals.sort_by_key(|literal| (literal.origin, literal.constraint.sum().atoms().count()));
-        Clauses { columns, literals, samples: 0 }
+        Clauses { columns, literals, samples: 0, longest: if grammar == Grammar::Narrow { 2 } else { 4 } }
     }
 
     pub fn add_sample(&mut self, row: &Row) {
@@ -142,7 +168,7 @@ impl Clauses {
     /// A shortest clause that excludes `row` and no sample. All its literals but one are simple.
     pub fn excluding(&self, row: &Row) -> Option<Clause> {
         let failing: Vec<usize> = (0..self.literals.len()).filter(|&at| !self.literals[at].holds(row)).collect();
-        let is_simple = |at: &usize| self.literals[*at].origin != Origin::Difference;
+        let is_simple = |at: &usize| self.literals[*at].is_simple;
         let mut simple: Vec<usize> = failing.iter().copied().filter(is_simple).collect();
         // Of two literals, the one that fails wherever the other does adds nothing to a clause.
         simple.sort_by_key(|&at| self.literals[at].failures());
@@ -156,7 +182,7 @@ impl Clauses {
         }
         let all = vec![u64::MAX; self.samples.div_ceil(64)];
         let mut search = Search { clauses: self, failing: &failing, effort: 0, best: None };
-        (0..LONGEST).find_map(|length| {
+        (0..self.longest).find_map(|length| {
             search.extend(&mut Vec::new(), &all, &beginnings, length);
             search.best.take().map(|(_, clause)| clause)
         })
@@ -177,7 +203,7 @@ impl Clauses {
 }
 
 fn is_fixed(question: &Question, term: Term) -> bool {
-    question.system.axioms.iter().any(|&axiom| super::scalars::solved(&question.system.logic, axiom, &[term]).is_some())
+    question.system.axioms.iter().any(|&axiom| solved(&question.system.logic, axiom, &[term]).is_some())
 }
 
 struct Search<'a> {

@@ -10,6 +10,8 @@ use hashbrown::HashMap;
 use throng_model::{Control, Span};
 
 use super::arithmetic::{comparisons, conjuncts};
+use super::cubes::union;
+use super::paths::shortest_path;
 use super::question::{Argument, Cell, Finding, Question, Replacement, Run, pairs, reads_next};
 use super::scalars::solved;
 use super::unroll::Unrolling;
@@ -157,7 +159,7 @@ impl<'q> Graph<'q> {
 
     /// The nodes together are an invariant.
     pub fn argument(&mut self) -> Argument {
-        let invariant = self.question.logic().or(self.nodes.iter().map(|node| node.formula));
+        let invariant = union(self.question.logic(), self.nodes.iter().map(|node| node.formula));
         let method = format!("symbolic execution, over {} sets of states", self.nodes.len());
         Argument { method, lemmas: vec![invariant], stages: Vec::new() }
     }
@@ -365,27 +367,4 @@ impl<'q> Graph<'q> {
         unrolling.require(self.nodes[last].formula);
         unrolling.bad_run()
     }
-}
-
-pub fn shortest_path(
-    starts: Vec<usize>,
-    edges: impl Fn(usize) -> Vec<Edge>,
-    is_goal: impl Fn(usize) -> bool,
-) -> Option<Vec<Edge>> {
-    let mut arrivals: HashMap<usize, Option<Edge>> = starts.iter().map(|&start| (start, None)).collect();
-    let mut queue = VecDeque::from(starts);
-    while let Some(node) = queue.pop_front() {
-        if is_goal(node) {
-            let mut path: Vec<_> = std::iter::successors(arrivals[&node], |edge| arrivals[&edge.source]).collect();
-            path.reverse();
-            return Some(path);
-        }
-        for edge in edges(node) {
-            arrivals.entry(edge.target).or_insert_with(|| {
-                queue.push_back(edge.target);
-                Some(edge)
-            });
-        }
-    }
-    None
 }

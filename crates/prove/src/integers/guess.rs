@@ -5,8 +5,9 @@
 
 use throng_model::{Control, Span};
 
-use super::clauses::{Clause, Clauses, Row};
+use super::clauses::{Clause, Clauses, Grammar, Row};
 use super::question::{Argument, Question};
+use super::samples::ALL_INSTANCES;
 use super::support::{Supports, solver};
 use crate::logic::{Logic, Node, Term};
 use crate::smt::{Answer, Solver};
@@ -36,7 +37,21 @@ pub fn search(
     options: &Options,
     control: &Control,
 ) -> Result<Argument, Stop> {
-    let clauses = Clauses::new(question, named);
+    let mut attempt = |grammar, first| {
+        let clauses = Clauses::new(question, named, grammar);
+        search_among(question, clauses, (samples, first), options, control)
+    };
+    attempt(Grammar::Narrow, FIRST_INSTANCES)
+        .or_else(|stop| if stop == failure() { attempt(Grammar::Wide, ALL_INSTANCES) } else { Err(stop) })
+}
+
+fn search_among(
+    question: &mut Question,
+    clauses: Clauses,
+    (samples, first): (Samples, usize),
+    options: &Options,
+    control: &Control,
+) -> Result<Argument, Stop> {
     let (initial, goal) = (question.initial(), question.goal());
     let (initial, supports) =
         (solver(question, &[initial], options, control), Supports::new(question, options, control));
@@ -50,7 +65,7 @@ pub fn search(
             let method = "lemmas guessed from sampled states".into();
             return Ok(Argument { method, lemmas: guesses.supports.needed(), stages: Vec::new() });
         };
-        if sampled < FIRST_INSTANCES + guesses.falls / FALLS_PER_INSTANCE {
+        if sampled < first + guesses.falls / FALLS_PER_INSTANCE {
             // The cell that `Question::forbid` adds is true in every good state.
             samples(sampled)?.iter().for_each(|row| guesses.admit(&[&row[..], &[1]].concat()));
             sampled += 1;

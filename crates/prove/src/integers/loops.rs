@@ -6,7 +6,9 @@
 use std::collections::BTreeMap;
 
 use super::arithmetic::{comparisons, constraint, total};
-use super::graph::{Edge, Graph, shortest_path};
+use super::cubes::union;
+use super::graph::{Edge, Graph};
+use super::paths::{Subgraph, components, shortest_path};
 use super::question::{Finding, Run};
 use crate::Stop;
 use crate::checker::{Fairness, Stage};
@@ -22,18 +24,16 @@ enum Reason {
     Ranked(Term),
 }
 
-/// The edges that a fair run may still take for ever, by their source.
-type Remaining = BTreeMap<usize, Vec<Edge>>;
-
 impl Graph<'_> {
     /// An argument that no run of this graph is fair, or else a fair run, if either is found.
     pub fn judge_loops(&mut self) -> Result<Option<Finding>, Stop> {
         let fairness = self.question.fairness.clone().unwrap_or_default();
-        let mut remaining: Remaining = self.nodes.iter().map(|node| node.edges.clone()).enumerate().collect();
+        // The edges that a fair run may still take for ever.
+        let mut remaining: Subgraph = self.nodes.iter().map(|node| node.edges.clone()).enumerate().collect();
         let (mut level, mut stages) = (vec![0; self.nodes.len()], Vec::new());
         while !remaining.is_empty() {
             let mut groups: BTreeMap<(usize, usize, Reason), Vec<usize>> = BTreeMap::new();
-            let mut survivors = Remaining::new();
+            let mut survivors = Subgraph::new();
             for (height, members) in components(&remaining, self.nodes.len()) {
                 let inside =
                     |node: &usize| remaining[node].iter().filter(|edge| members.binary_search(&edge.target).is_ok());
@@ -128,7 +128,7 @@ impl Graph<'_> {
         let mut rank = zero;
         for (&(.., reason), members) in groups {
             let earlier = up_to[up_to.len() - 1];
-            let own = logic.or(members.iter().map(|&node| self.nodes[node].formula));
+            let own = union(logic, members.iter().map(|&node| self.nodes[node].formula));
             let not_earlier = logic.not(earlier);
             let region = logic.and([own, not_earlier]);
             up_to.push(logic.or([earlier, own]));
@@ -182,46 +182,4 @@ fn at_least_zero(logic: &mut Logic, sum: &throng_linear::Sum<Term>) -> Term {
     let (number, zero) = (total(logic, sum), logic.int(0));
     let negative = logic.less(number, zero);
     logic.ite(negative, zero, number)
-}
-
-/// The strongly connected components, sorted within, each with the length of the longest chain of others below it.
-fn components(graph: &Remaining, size: usize) -> Vec<(usize, Vec<usize>)> {
-    struct Search<'a> {
-        graph: &'a Remaining,
-        /// For a node on the stack, its place there.
-        places: Vec<Option<usize>>,
-        heights: Vec<Option<usize>>,
-        stack: Vec<usize>,
-        found: Vec<(usize, Vec<usize>)>,
-    }
-    impl Search<'_> {
-        /// Tarjan's algorithm. Returns the lowest place on the stack that `node` reaches.
-        fn visit(&mut self, node: usize) -> usize {
-            match self.places[node] {
-                _ if self.heights[node].is_some() => return usize::MAX,
-                Some(place) => return place,
-                None => {}
-            }
-            let (place, graph) = (self.stack.len(), self.graph);
-            self.places[node] = Some(place);
-            self.stack.push(node);
-            let lowest = graph[&node].iter().fold(place, |lowest, edge| lowest.min(self.visit(edge.target)));
-            if lowest == place {
-                let mut members = self.stack.split_off(place);
-                let below =
-                    members.iter().flat_map(|member| &graph[member]).filter_map(|edge| self.heights[edge.target]);
-                let height = below.max().map_or(0, |height| height + 1);
-                members.iter().for_each(|&member| self.heights[member] = Some(height));
-                members.sort_unstable();
-                self.found.push((height, members));
-            }
-            lowest
-        }
-    }
-    let mut search =
-        Search { graph, places: vec![None; size], heights: vec![None; size], stack: Vec::new(), found: Vec::new() };
-    for &node in graph.keys() {
-        search.visit(node);
-    }
-    search.found
 }

@@ -5,11 +5,13 @@
 
 mod arithmetic;
 mod clauses;
+mod cubes;
 mod faults;
 mod graph;
 mod guess;
 mod horn;
 mod loops;
+mod paths;
 mod question;
 mod reach;
 mod replay;

@@ -16,6 +16,7 @@ use crate::{Stop, limited};
 
 /// The greatest parameter of each instance. One of 7 is the first with two Byzantine processes among more than 3t.
 const SIZES: [i64; 6] = [2, 3, 4, 4, 5, 7];
+pub const ALL_INSTANCES: usize = SIZES.len();
 const POINTS_TRIED: usize = 300;
 const STATES: usize = 900;
 const TIME_PER_INSTANCE: Duration = Duration::from_millis(500);

@@ -72,13 +72,8 @@ impl Prover<'_> {
                     Method::Symbolic => graph::search(&mut own, options, control)?,
                     Method::Guessing => {
                         let named: Vec<Term> = self.named.iter().map(|named| named.1).collect();
-                        Finding::Argument(guess::search(
-                            &mut own,
-                            &|index| self.rows(index, control),
-                            &named,
-                            options,
-                            control,
-                        )?)
+                        let samples = |index| self.rows(index, control);
+                        Finding::Argument(guess::search(&mut own, &samples, &named, options, control)?)
                     }
                 };
                 Ok((method, own, finding))
