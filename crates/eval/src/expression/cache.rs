@@ -53,7 +53,7 @@ enum Point {
 }
 
 impl Cache {
-    pub fn many(count: usize) -> SmallVec<[Cache; 3]> {
+    pub fn many(count: usize) -> SmallVec<[Cache; 4]> {
         (0..count).map(|_| Cache::default()).collect()
     }
 

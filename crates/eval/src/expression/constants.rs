@@ -30,6 +30,12 @@ pub struct Constant {
     faulty: AtomicBool,
 }
 
+impl Constant {
+    pub fn known(&self) -> Option<&Value> {
+        self.value.get()
+    }
+}
+
 impl Constants {
     pub fn new(model: &Model) -> Constants {
         Constants {

@@ -3,7 +3,7 @@
 use throng_model::{Expr, Kind, LocalId, Span, Value};
 
 use super::Evaluator;
-use super::env::Env;
+use super::env::{Binding, Env};
 use crate::error::{Brief, Cause, Fault};
 
 /// How many calls a message lists.
@@ -54,9 +54,11 @@ impl Evaluator<'_> {
                     outer
                 }
                 Env::Let { outer, .. } | Env::Function { outer, .. } => outer,
-                Env::Call { site, names, caches, caller, .. } => {
-                    let arguments = names.iter().zip(caches);
-                    known.extend(arguments.filter_map(|(name, cache)| Some((*name, self.recall(&cache.whole)?))));
+                Env::Call { site, names, arguments, caller, .. } => {
+                    known.extend(names.iter().zip(arguments).filter_map(|(name, argument)| match *argument {
+                        Binding::Value(value) => Some((*name, value.clone())),
+                        Binding::Deferred(thunk) => Some((*name, self.recall(&thunk.cache.whole)?)),
+                    }));
                     break Some((site, caller));
                 }
             };

@@ -29,13 +29,13 @@ pub enum Env<'a> {
     Call {
         site: &'a Expr,
         names: &'a [LocalId],
-        arguments: &'a [Expr],
-        caches: &'a [Cache],
+        arguments: &'a [Binding<'a>],
         caller: &'a Env<'a>,
         outer: &'a Env<'a>,
     },
 }
 
+#[derive(Clone, Copy)]
 pub enum Binding<'a> {
     Value(&'a Value),
     Deferred(Thunk<'a>),
@@ -69,12 +69,22 @@ impl<'a> Env<'a> {
                     return deferred(function, outer, cache);
                 }
                 Env::Function { outer, .. } => outer,
-                Env::Call { names, arguments, caches, caller, outer, .. } => match position(names) {
-                    Some(at) => return deferred(&arguments[at], caller, &caches[at]),
+                Env::Call { names, arguments, outer, .. } => match position(names) {
+                    Some(at) => return Ok(arguments[at]),
                     None => outer,
                 },
             };
         }
+    }
+
+    /// What an argument stands for. A name that is only passed on keeps its value or cache.
+    pub fn pass(&'a self, argument: &'a Expr, cache: &'a Cache) -> Binding<'a> {
+        let passed_on = match &argument.kind {
+            Kind::Literal(value) => Some(Binding::Value(value)),
+            Kind::Local(local, none) if none.is_empty() => self.find(*local).ok(),
+            _ => None,
+        };
+        passed_on.unwrap_or(Binding::Deferred(Thunk { expr: argument, env: self, cache }))
     }
 
     /// Whether `expr` is a name that was bound since the last call, or by it, and not by `LET`.

@@ -16,7 +16,7 @@ type Test<'t> = &'t dyn Fn(&Value) -> Result<bool>;
 type Tests<'t> = &'t dyn Fn(usize, &Value) -> Result<bool>;
 
 impl Evaluator<'_> {
-    /// `\in`, `\subseteq`, `\cap` and `\`.
+    /// `\subseteq`, `\cap` and `\`.
     #[inline(never)]
     pub(super) fn test_against(&self, op: Op, left: &Expr, set: &Expr, env: &Env) -> Result<Value> {
         let symbols = &self.model().symbols;
@@ -26,9 +26,6 @@ impl Evaluator<'_> {
             }
             value => value?,
         };
-        if op == Op::In {
-            return self.is_member(&value, set, env).map(Value::Bool);
-        }
         if let Some(set) = self.handy(set, env)? {
             return apply(op, &[value, set], symbols);
         }
@@ -50,6 +47,9 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn is_member(&self, value: &Value, set: &Expr, env: &Env) -> Result<bool> {
+        if let Some(set) = self.leaf(set, env) {
+            return contains(set, value);
+        }
         self.with_test(set, env, &mut |test| test(value).map(Value::Bool))?.bool()
     }
 

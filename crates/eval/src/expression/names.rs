@@ -1,5 +1,6 @@
 //! Going from a name, call or choice to the expression that it stands for.
 
+use smallvec::SmallVec;
 use throng_model::{Expr, Kind, LocalId, Value};
 
 use super::cache::Cache;
@@ -54,8 +55,10 @@ impl<'a> Evaluator<'a> {
         if names.len() != arguments.len() {
             return Err(Fault::new(format!("this operator takes {} arguments, not {}", names.len(), arguments.len())));
         }
-        let caches = &Cache::many(names.len());
-        then(body, &Env::Call { site: expr, names, arguments, caches, caller: env, outer }).map(Some)
+        let caches = Cache::many(names.len());
+        let arguments = arguments.iter().zip(&caches).map(|(argument, cache)| env.pass(argument, cache));
+        let arguments = &arguments.collect::<SmallVec<[_; 4]>>();
+        then(body, &Env::Call { site: expr, names, arguments, caller: env, outer }).map(Some)
     }
 
     /// Like `unfold`, and also takes the branch of an `IF` or `CASE`.

@@ -16,7 +16,7 @@ impl Evaluator<'_> {
     #[inline(never)]
     pub(super) fn point(&self, function: &Expr, env: &Env, key: &Value) -> Result<Value> {
         match &function.kind {
-            Kind::Variable(_) | Kind::Literal(_) => index(&self.value(function, env)?, key).cloned(),
+            Kind::Variable(_) | Kind::Literal(_) => index(&*self.operand(function, env)?, key).cloned(),
             Kind::Prime(inner) => self.in_next(|next| next.deeper(|| next.point(inner, env, key))),
             Kind::Op(..) | Kind::Native(..) | Kind::Except(..) => match self.value(function, env) {
                 Ok(whole) => index(&whole, key).cloned(),

@@ -112,6 +112,12 @@ impl<'a> Evaluator<'a> {
         result
     }
 
+    /// The variable's value, unless its state is still being built.
+    pub(super) fn stored(&self, variable: VariableId) -> Option<&'a Value> {
+        self.run.note(Reads { current: true, next: false });
+        self.current.whole()?.get(variable.index())
+    }
+
     pub(super) fn variable(&self, variable: VariableId) -> Result<Value> {
         self.run.note(Reads { current: true, next: false });
         self.current.get(variable).ok_or_else(|| self.unreadable(variable))

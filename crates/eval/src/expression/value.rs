@@ -1,5 +1,7 @@
 //! The value of an expression.
 
+use std::borrow::Cow;
+
 use smallvec::SmallVec;
 use throng_model::{Expr, Kind, Native, Op, Update, Value};
 
@@ -7,26 +9,45 @@ use super::cache::Cache;
 use super::env::{Binding, Thunk};
 use super::{Env, Evaluator};
 use crate::error::{Fault, Result};
-use crate::values::{Access, apply, equal, function_on, settle};
+use crate::values::{Access, apply, equal, function_on, index, settle};
 use crate::{At, Operand, natives};
 
 impl Evaluator<'_> {
+    #[inline]
     pub fn value(&self, expr: &Expr, env: &Env) -> Result<Value> {
-        match &expr.kind {
-            Kind::Literal(value) => Ok(value.clone()),
-            Kind::Local(local, none) if none.is_empty() => match env.find(*local) {
-                Ok(Binding::Value(value)) => Ok(value.clone()),
-                found => self.within(expr, env, || match found? {
-                    Binding::Value(value) => Ok(value.clone()),
-                    Binding::Deferred(thunk) => self.force(thunk),
-                }),
-            },
-            _ => self.within(expr, env, || self.compound(expr, env)),
+        self.operand(expr, env).map(Cow::into_owned)
+    }
+
+    /// The value, which is not copied if it is already stored somewhere. Most work is on such leaves.
+    #[inline]
+    pub(super) fn operand<'v>(&'v self, expr: &'v Expr, env: &'v Env<'v>) -> Result<Cow<'v, Value>> {
+        match self.leaf(expr, env) {
+            Some(value) => Ok(Cow::Borrowed(value)),
+            None => self.inner_node(expr, env).map(Cow::Owned),
         }
     }
 
+    #[inline]
+    pub(super) fn leaf<'v>(&'v self, expr: &'v Expr, env: &'v Env<'v>) -> Option<&'v Value> {
+        match &expr.kind {
+            Kind::Literal(value) => Some(value),
+            Kind::Variable(variable) => self.stored(*variable),
+            Kind::Local(local, _) => match env.find(*local) {
+                Ok(Binding::Value(value)) => Some(value),
+                _ => None,
+            },
+            Kind::Parameter(_) | Kind::Call(..) => self.constant(expr)?.known(),
+            _ => None,
+        }
+    }
+
+    #[inline(never)]
+    fn inner_node(&self, expr: &Expr, env: &Env) -> Result<Value> {
+        self.within(expr, env, || self.compound(expr, env))
+    }
+
     pub fn truth(&self, expr: &Expr, env: &Env) -> Result<bool> {
-        self.value(expr, env)?.bool().map_err(|fault| self.place(fault, expr, env))
+        self.operand(expr, env)?.bool().map_err(|fault| self.place(fault, expr, env))
     }
 
     /// The value in the form that is stored.
@@ -96,12 +117,15 @@ impl Evaluator<'_> {
     fn operation(&self, op: Op, operands: &[Expr], env: &Env) -> Result<Value> {
         let symbols = &self.model().symbols;
         match (op, operands) {
-            (Op::Apply, [function, key]) => self.point(function, env, &self.settled(key, env)?),
+            (Op::Apply, [function, key]) => match self.leaf(function, env) {
+                Some(function) => index(function, &*self.operand(key, env)?).cloned(),
+                None => self.point(function, env, &self.settled(key, env)?),
+            },
+            (Op::Equal, [a, b]) => equal(&*self.operand(a, env)?, &*self.operand(b, env)?).map(Value::Bool),
+            (Op::In, [value, set]) => self.is_member(&*self.operand(value, env)?, set, env).map(Value::Bool),
             (Op::Domain, [function]) => self.domain(function, env),
-            (Op::In | Op::SubsetEq | Op::Intersection | Op::Difference, [left, set]) => {
-                self.test_against(op, left, set, env)
-            }
-            (_, [a]) => apply(op, &[self.value(a, env)?], symbols),
+            (Op::SubsetEq | Op::Intersection | Op::Difference, [left, set]) => self.test_against(op, left, set, env),
+            (_, [a]) => apply(op, std::slice::from_ref(&*self.operand(a, env)?), symbols),
             (_, [a, b]) => apply(op, &[self.value(a, env)?, self.value(b, env)?], symbols),
             _ => apply(
                 op,
