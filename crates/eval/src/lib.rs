@@ -18,4 +18,4 @@ pub use host::{Finished, Host, Quiet};
 pub use instance::{At, Instance, Settings};
 pub use level::{Level, Levels};
 pub use natives::Operand;
-pub use values::{MAX_SET_SIZE, Members, apply, compare, contains, equal, members, set_of, settle};
+pub use values::{MAX_NESTING, MAX_SET_SIZE, Members, apply, compare, contains, equal, members, set_of, settle};

@@ -101,7 +101,7 @@ impl Evaluator<'_> {
         let entry = self.enter(compute).inspect_err(|_| drop(points.borrow_mut().remove(key)))?;
         let value = entry.value.clone();
         points.borrow_mut().insert(key.clone(), Point::Known(entry));
-        Ok(value)
+        self.run.round(value)
     }
 
     /// The result of `compute`, unless it fails or would go through a lazy set of more than `patience` members.

@@ -27,6 +27,11 @@ struct Block {
 impl Evaluator<'_> {
     pub fn explain(&self, formula: &Expr) -> Vec<Diagnostic> {
         self.run.repeating.set(true);
+        // A report names the property already.
+        let formula = match &formula.kind {
+            Kind::Call(id, none) if none.is_empty() => &self.model()[*id].body,
+            _ => formula,
+        };
         match self.truth(formula, &Env::Empty) {
             Ok(false) => self.reasons(formula, &Env::Empty),
             _ => Vec::new(),

@@ -12,6 +12,7 @@ use super::cache::{Cache, Reads};
 use super::ranges::Range;
 use super::states::{Stamp, View};
 use crate::error::{Cause, Fault, Result};
+use crate::values::check_nesting;
 use crate::{At, Instance};
 
 /// How deep evaluation may nest. One recursive call takes a few levels.
@@ -33,6 +34,8 @@ pub struct Run<'a> {
     pub(super) reads: Cell<Reads>,
     /// During an attempt that may be given up, the largest lazy set worth going through.
     pub(super) patience: Cell<Option<u64>>,
+    /// How many results have been handed on by a loop.
+    rounds: Cell<u32>,
     /// How many attempts have failed.
     pub(super) failures: Cell<u64>,
     pub(super) ranges: RefCell<HashMap<usize, Range>>,
@@ -60,6 +63,7 @@ impl<'a> Run<'a> {
             clock: Cell::new(0),
             reads: Cell::default(),
             patience: Cell::new(None),
+            rounds: Cell::new(0),
             failures: Cell::new(0),
             ranges: RefCell::default(),
             definitions: RefCell::default(),
@@ -74,6 +78,15 @@ impl<'a> Run<'a> {
     pub(super) fn stamp(&self) -> Stamp {
         self.clock.set(self.clock.get() + 1);
         self.clock.get()
+    }
+
+    /// Takes a result that a loop may build on. Unlike recursion, a loop could nest values without bound.
+    pub(super) fn round(&self, result: Value) -> Result<Value> {
+        self.rounds.set(self.rounds.get().wrapping_add(1));
+        if self.rounds.get().is_multiple_of(1 << 16) {
+            check_nesting(&result)?;
+        }
+        Ok(result)
     }
 
     pub(super) fn note(&self, reads: Reads) {

@@ -147,7 +147,8 @@ impl Evaluator<'_> {
             }
             let mut call = |values: &[Value]| match operator {
                 Some(operator) if operator.names.len() == values.len() => {
-                    self.value(operator.body, &Env::Values { names: operator.names, values, outer: operator.env })
+                    let env = Env::Values { names: operator.names, values, outer: operator.env };
+                    self.run.round(self.value(operator.body, &env)?)
                 }
                 Some(_) => {
                     Err(Fault::new(format!("`{}` needs an operator of {} arguments", native.name(), values.len())))

@@ -11,7 +11,7 @@ pub fn over_set(call: &mut Call) -> Result<Value> {
     let (base, source) = (call.operand(1)?, call.operand(2)?);
     let keys = match call.native {
         Native::FoldSet => return Members::of(&source)?.try_fold(base, |so_far, item| call.apply(0, &[item, so_far])),
-        Native::FoldFunctionOnSet => call.members(3)?,
+        Native::FoldFunctionOnSet => source.function().and_then(|_| call.members(3))?,
         _ => source.function()?.domain.clone(),
     };
     keys.iter().try_fold(base, |so_far, key| call.apply(0, &[index(&source, key)?.clone(), so_far]))

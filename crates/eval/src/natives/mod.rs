@@ -9,6 +9,7 @@ mod numbers;
 mod pictures;
 mod programs;
 mod random;
+mod reflection;
 mod sequences;
 mod tlc;
 mod trace;

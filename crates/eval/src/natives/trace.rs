@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 
 use hashbrown::HashMap;
 use parking_lot::ReentrantMutex;
-use throng_model::{State, Value};
+use throng_model::{Label, State, Value};
 
 use super::Call;
 use crate::error::{Fault, Result};
@@ -29,6 +29,7 @@ struct Tree {
 struct Node {
     state: State,
     parent: Option<usize>,
+    label: Option<Label>,
     level: u64,
 }
 
@@ -45,36 +46,44 @@ pub fn of_counterexample(call: &Call) -> Result<Value> {
 
 /// The run that the engine published, or else a shortest one.
 pub fn to_current_state(call: &Call) -> Result<Value> {
-    let instance = call.instance;
-    if let Some(trace) = instance.world.fact("Trace") {
+    if let Some(trace) = call.instance.world.fact("Trace") {
         return Ok(trace);
     }
-    let state = call.at.state.ok_or_else(|| Fault::new("`Trace` needs a state in which every variable has a value"))?;
-    let tree = instance.world.history.0.lock();
+    let names = || call.instance.model().variables.iter().map(|variable| variable.name.as_str());
+    Ok(Value::tuple(backwards(call)?.into_iter().rev().map(|node| call.record(names().zip(node.state)))))
+}
+
+/// The last step of a shortest run to the current state.
+pub fn last_step(call: &Call) -> Result<Option<Label>> {
+    Ok(backwards(call)?.swap_remove(0).label)
+}
+
+fn backwards(call: &Call) -> Result<Vec<Node>> {
+    let state = call.at.state.ok_or_else(|| Fault::new("this needs a state in which every variable has a value"))?;
+    let tree = call.instance.world.history.0.lock();
     while !tree.borrow().places.contains_key(state) {
-        grow(&tree, instance)?;
+        grow(&tree, call.instance)?;
     }
     let tree = tree.borrow();
-    let path: Vec<_> = std::iter::successors(tree.places.get(state).copied(), |&at| tree.nodes[at].parent).collect();
-    let names = || instance.model().variables.iter().map(|variable| variable.name.as_str());
-    Ok(Value::tuple(path.iter().rev().map(|&at| call.record(names().zip(tree.nodes[at].state.iter().cloned())))))
+    let places = std::iter::successors(tree.places.get(state).copied(), |&at| tree.nodes[at].parent);
+    Ok(places.map(|at| tree.nodes[at].clone()).collect())
 }
 
 fn grow(tree: &RefCell<Tree>, instance: &Instance) -> Result<()> {
     let parent = tree.borrow().frontier;
     tree.borrow_mut().frontier = Some(parent.map_or(0, |at| at + 1));
-    let add = |state: State, level| {
+    let add = |state: State, label, level| {
         let Tree { nodes, places, .. } = &mut *tree.borrow_mut();
         places.entry(state.clone()).or_insert_with(|| {
-            nodes.push(Node { state, parent, level });
+            nodes.push(Node { state, parent, label, level });
             nodes.len() - 1
         });
         ControlFlow::Continue(())
     };
-    let Some(parent) = parent else { return Ok(instance.initial_states(&mut |state| add(state, 1))?) };
+    let Some(parent) = parent else { return Ok(instance.initial_states(&mut |state| add(state, None, 1))?) };
     let (node, model) = (tree.borrow().nodes.get(parent).cloned(), instance.model());
     let (Some(node), Some(behaviour)) = (node, &model.behaviour) else {
-        return Err(Fault::new("`Trace` finds no run that leads to this state"));
+        return Err(Fault::new("no run leads to this state"));
     };
     let at = At { level: node.level, ..At::state(&node.state) };
     for constraint in &model.search.constraints {
@@ -82,5 +91,5 @@ fn grow(tree: &RefCell<Tree>, instance: &Instance) -> Result<()> {
             return Ok(());
         }
     }
-    Ok(instance.successors(&behaviour.next, at, &mut |state, _| add(state, node.level + 1))?)
+    Ok(instance.successors(&behaviour.next, at, &mut |state, label| add(state, label, node.level + 1))?)
 }

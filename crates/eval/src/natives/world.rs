@@ -9,8 +9,8 @@ use hashbrown::HashMap;
 use parking_lot::{Mutex, RwLock};
 use throng_model::{Native, Value};
 
-use super::Call;
 use super::trace::History;
+use super::{Call, reflection};
 use crate::error::{Brief, Fault, Result};
 use crate::values::Access;
 use crate::{Host, Settings};
@@ -60,6 +60,8 @@ pub fn get(call: &Call) -> Result<Value> {
     let key = call.operand(0)?;
     let stored = call.instance.world.registers.lock().get(&key).cloned();
     let found = match &key {
+        Value::Str(name) if name.as_str() == "action" => Some(reflection::last_action(call)?),
+        Value::Str(name) if name.as_str() == "spec" => Some(reflection::specification(call)),
         Value::Str(name) => stored.or_else(|| about_the_run(call, name.as_str())),
         _ => key.natural().map(|_| stored)?,
     };

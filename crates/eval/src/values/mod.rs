@@ -6,6 +6,7 @@ mod compare;
 mod culprit;
 mod enumerate;
 mod functions;
+mod nesting;
 mod sets;
 mod size;
 
@@ -18,6 +19,8 @@ pub(crate) use culprit::culprit;
 pub(crate) use enumerate::{Combinations, check_size};
 pub use enumerate::{MAX_SET_SIZE, Members, members, settle};
 pub(crate) use functions::{function_on, index, outside_domain};
+pub use nesting::MAX_NESTING;
+pub(crate) use nesting::check_nesting;
 pub use sets::{contains, set_of};
 pub(crate) use sets::{is_function_of, is_sequence_of, is_subset_of, lazy, product, select};
 pub(crate) use size::{Size, size};

@@ -27,3 +27,10 @@ fn a_cancelled_instance_evaluates_nothing() {
     spec.0.cancel();
     assert_eq!(spec.0.value(spec.body("Two"), At::default()).unwrap_err().to_string(), "the evaluation was cancelled");
 }
+
+#[test]
+fn a_loop_cannot_nest_values_without_bound() {
+    let nest = || evaluate("EXTENDS FiniteSetsExt\nLen(FoldSet(LAMBDA n, inner : <<inner>>, <<>>, 1..4000000))");
+    let error = std::thread::Builder::new().stack_size(256 << 20).spawn(nest).unwrap().join().unwrap().unwrap_err();
+    assert!(error.to_string().contains("nested more than"), "{error}");
+}

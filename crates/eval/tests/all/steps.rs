@@ -110,6 +110,17 @@ fn a_step_is_named_and_a_sink_can_stop() {
 }
 
 #[test]
+fn a_model_can_ask_about_its_actions() {
+    let spec = Spec::new(
+        r#"Go(n) == x' = n /\ y' = 0  Next == \E k \in 1..2 : Go(k)
+        Facts == LET last == TLCGet("action") IN
+            <<last.name, last.context, last.location.beginLine, {v.name : v \in TLCGet("spec").variables} = {"x", "y"}>>"#,
+    );
+    let facts = spec.0.value(spec.body("Facts"), At::state(&[Value::Int(2), Value::Int(0)])).unwrap();
+    assert_eq!(facts.to_string(), r#"<<"Go", [n |-> 2], 4, TRUE>>"#);
+}
+
+#[test]
 fn trace_is_a_shortest_run() {
     let spec = Spec::new(r"Next == x' \in {x + 1, x + 2} /\ y' = y  Run == [i \in DOMAIN Trace |-> Trace[i].x]");
     let run = spec.0.value(spec.body("Run"), At::state(&[Value::Int(4), Value::Int(0)])).unwrap();
