@@ -174,6 +174,7 @@ pub struct Function {
     pub labels: Vec<usize>,
     pub key: Option<Key>,
     pub is_recursive: bool,
+    pub makes_steps: bool,
 }
 
 /// What a function's results are remembered by: its arguments, and the bits of the states that it reads.

@@ -71,7 +71,12 @@ pub fn lower(terms: &Terms, layout: &Layout, roots: &[(Term, Role)]) -> Vec<Func
 impl Outliner<'_> {
     fn add(&mut self, term: Term, role: Role, inputs: Rc<Inputs>, key: Option<Key>, root: Option<u32>) -> FunctionId {
         let function = self.functions.len() as FunctionId;
-        self.functions.push(Function { parameters: inputs.arguments(), key, ..Function::default() });
+        self.functions.push(Function {
+            parameters: inputs.arguments(),
+            key,
+            makes_steps: role != Role::Value,
+            ..Function::default()
+        });
         self.jobs.push(Job { function, term, role, inputs, root });
         function
     }

@@ -58,6 +58,9 @@ pub struct Memo {
     misses: u64,
     entries: Vec<u64>,
     asleep: u32,
+    miss_rate_before: Option<f32>,
+    /// Each step doubles the misses between reviews.
+    reluctance: u64,
     /// How many of the function's instructions this worker has interpreted.
     pub heat: u64,
 }
@@ -65,7 +68,17 @@ pub struct Memo {
 impl Default for Memo {
     fn default() -> Memo {
         let address = NO_ENTRIES.as_ptr().expose_provenance();
-        Memo { address, shift: 63, probes: 0, misses: 0, entries: Vec::new(), asleep: 0, heat: 0 }
+        Memo {
+            address,
+            shift: 63,
+            probes: 0,
+            misses: 0,
+            entries: Vec::new(),
+            miss_rate_before: None,
+            reluctance: 0,
+            asleep: 0,
+            heat: 0,
+        }
     }
 }
 
@@ -78,8 +91,8 @@ impl Memo {
         self.asleep == 0
     }
 
-    pub fn forget(&mut self) {
-        self.entries.fill(0);
+    pub fn results(&mut self, key: &Key) -> impl Iterator<Item = &mut u64> {
+        self.entries.iter_mut().skip(key.length).step_by(key.length + 1).filter(|result| **result != 0)
     }
 
     #[inline(always)]
@@ -99,7 +112,7 @@ impl Memo {
     #[inline]
     pub fn count_miss(&mut self, key: &Key) {
         self.misses += 1;
-        if self.entries.is_empty() || self.misses >> (64 - self.shift) != 0 {
+        if self.entries.is_empty() || self.misses >> (64 - self.shift + self.reluctance) != 0 {
             self.review(key.length, key.saving);
         }
     }
@@ -113,17 +126,23 @@ impl Memo {
         }
     }
 
-    /// Called once the table has missed as often as it has entries.
+    /// Called once the table has missed as often as it has entries, or more after growing did not help.
     #[cold]
     fn review(&mut self, length: usize, saving: u32) {
         let capacity = self.entries.len() / (length + 1);
         let (hits, misses) = (self.probes.saturating_sub(self.misses), self.misses);
+        let miss_rate = misses as f32 / (hits + misses) as f32;
+        let before_growing = self.miss_rate_before.take();
         (self.probes, self.misses) = (0, 0);
         if capacity < if saving < 50 { UNPROVEN / 4 } else { UNPROVEN } {
             self.resize((capacity * 4).max(SMALLEST), length);
         } else if hits * u64::from(saving.min(1000)) < misses * 20 {
             *self = Memo { asleep: SLEEP, heat: self.heat, ..Memo::default() };
-        } else if capacity < (saving as usize * 32).min(LARGEST) && hits < misses * 50 && hits * 4 > misses {
+        } else if before_growing.is_some_and(|before| miss_rate > 0.85 * before) {
+            // Its hits come from states close together, so more entries would only miss the processor's cache.
+            self.reluctance = (self.reluctance + 3).min(12);
+        } else if capacity < (saving as usize * 32).min(LARGEST) && (0.02..0.8).contains(&miss_rate) {
+            self.miss_rate_before = Some(miss_rate);
             self.resize(capacity * 2, length);
         }
     }

@@ -3,6 +3,7 @@
 mod interpret;
 mod memo;
 mod native;
+mod scratch;
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
@@ -11,11 +12,11 @@ use smallvec::SmallVec;
 use throng_eval::{At, Fault, Operand};
 use throng_model::Value;
 
-use self::memo::{KeyWords, Memo};
 use self::native::Compiled;
+pub use self::scratch::Scratch;
 use crate::code::{Collection, Function, FunctionId, Key, LibraryCall};
 use crate::layout::Layout;
-use crate::values::{Handle, Items, Operations, Universe};
+use crate::values::{Handle, Items, Universe};
 use crate::{Steps, Tier};
 
 /// Compiling an instruction takes as long as interpreting it about this many times.
@@ -24,11 +25,6 @@ const HOT: u64 = 1500;
 const COMPILE_OVERHEAD: u64 = 12;
 /// Deeper recursion is left to the reference evaluator.
 const DEEPEST_RECURSION: u32 = 10_000;
-/// Remembered successors are all forgotten when they take more words than this.
-const MOST_REMEMBERED_WORDS: usize = 1 << 22;
-/// A longer list of successors is remembered only when it is made for the second time.
-const SHORT_LIST: usize = 8;
-const SIGHTINGS: usize = 1 << 13;
 /// Initial states are handed over in batches of this many.
 pub const BATCH: usize = 2048;
 
@@ -63,77 +59,6 @@ impl Program {
         if self.patience != u64::MAX {
             self.compiled[id as usize].compile(&self.functions[id as usize], self);
         }
-    }
-}
-
-/// What one worker keeps between calls.
-pub struct Scratch {
-    pub operations: Operations,
-    /// The current state, the next state, then the draft.
-    words: Vec<u64>,
-    memos: Vec<Memo>,
-    /// The successors that the memos of steps point at.
-    remembered: Vec<u64>,
-    /// The hashes of the keys of long lists that were made lately.
-    sightings: Vec<u64>,
-    pushed: Vec<Handle>,
-    pub level: u64,
-    /// How many more instructions may be interpreted before loops give up.
-    pub allowance: u64,
-    /// Set to draw one initial state at random.
-    pub random: Option<fastrand::Rng>,
-    /// Whether the last failure was that of a full dictionary.
-    pub outgrown: bool,
-}
-
-impl Scratch {
-    pub fn new(program: &Program) -> Scratch {
-        Scratch {
-            operations: Operations::new(program.universe.clone()),
-            words: vec![0; 3 * program.layout.width + 1],
-            memos: program.functions.iter().map(|_| Memo::default()).collect(),
-            remembered: Vec::new(),
-            sightings: Vec::new(),
-            pushed: Vec::new(),
-            level: 0,
-            allowance: u64::MAX,
-            random: None,
-            outgrown: false,
-        }
-    }
-
-    #[inline]
-    fn recall(&mut self, id: FunctionId, key: &Key, arguments: &[Handle]) -> Option<u64> {
-        self.memos[id as usize].get(KeyWords { key, states: &self.words, arguments })
-    }
-
-    #[inline]
-    fn remember(&mut self, id: FunctionId, key: &Key, arguments: &[Handle], result: u64) {
-        self.memos[id as usize].put(KeyWords { key, states: &self.words, arguments }, result);
-    }
-
-    fn remember_steps(&mut self, id: FunctionId, key: &Key, arguments: &[Handle], records: &[u64]) {
-        let width = key.writes.len();
-        let count = records.len() / (width + 1);
-        if count > SHORT_LIST {
-            let hash = KeyWords { key, states: &self.words, arguments }.hash().wrapping_add(u64::from(id) << 32);
-            let hash = hash.wrapping_mul(memo::MULTIPLIER);
-            self.sightings.resize(SIGHTINGS, 0);
-            let seen = std::mem::replace(&mut self.sightings[(hash >> 40) as usize % SIGHTINGS], hash) == hash;
-            if !seen || records.len() > MOST_REMEMBERED_WORDS / 4 {
-                return self.memos[id as usize].count_miss(key);
-            }
-        }
-        if self.remembered.len() > MOST_REMEMBERED_WORDS {
-            self.remembered.clear();
-            self.memos.iter_mut().for_each(Memo::forget);
-        }
-        let start = self.remembered.len();
-        self.remembered.extend_from_slice(records);
-        for change in self.remembered[start..].chunks_exact_mut(width + 1) {
-            change.iter_mut().zip(&key.writes).for_each(|(word, mask)| *word &= mask);
-        }
-        self.remember(id, key, arguments, memo::list(start, count));
     }
 }
 
@@ -236,6 +161,7 @@ impl<'a> Run<'a> {
         self.enter(id, arguments)?;
         let records = self.out.records_from(first);
         self.scratch.remember_steps(id, key, arguments, records);
+        self.scratch.tidy(self.program);
         records.chunks_exact_mut(width + 1).for_each(|record| record[width] = Steps::joined(earlier, record[width]));
         Some(Handle::TRUE)
     }
