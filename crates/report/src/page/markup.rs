@@ -19,6 +19,10 @@ impl Html {
         Html(markup.into())
     }
 
+    pub fn push(&mut self, more: Html) {
+        self.0 += &more.0;
+    }
+
     pub fn into_string(self) -> String {
         self.0
     }

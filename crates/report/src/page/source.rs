@@ -10,12 +10,13 @@ use crate::Report;
 use crate::wording::counted;
 
 /// By file and line.
-type Marks = BTreeMap<(u32, usize), Vec<Mark>>;
+type Marks = BTreeMap<(u32, usize), Mark>;
 
+#[derive(Default)]
 struct Mark {
-    /// For the whole line.
-    class: String,
-    tag: Html,
+    /// Those of the actions that the line is part of.
+    classes: Vec<String>,
+    badges: Html,
 }
 
 impl Report {
@@ -30,26 +31,33 @@ impl Report {
     fn marks(&self) -> Marks {
         let (model, outcome) = (&self.model, &self.outcome);
         let mut marks = Marks::new();
-        let mut add = |span: Span, class: String, tag: Html| {
-            if let Some(source) = model.sources.get(span) {
-                marks.entry((span.file, source.line_column(span.start).0)).or_default().push(Mark { class, tag });
-            }
+        let lines = |span: Span| {
+            let numbers =
+                model.sources.get(span).map(|source| source.line_column(span.start).0..=source.line_column(span.end).0);
+            numbers.into_iter().flatten().map(move |line| (span.file, line))
         };
         for (index, action) in model.actions.iter().enumerate() {
-            let tag = outcome
-                .coverage
-                .get(index)
-                .map(|&steps| html!("<span class=\"badge count\">{}</span>", counted(steps, "step")));
-            add(action.span, format!("a{index}"), tag.unwrap_or_default());
+            lines(action.span).for_each(|line| marks.entry(line).or_default().classes.push(format!("a{index}")));
+        }
+        let mut add = |span: Span, badge: Html| {
+            if let Some(line) = lines(span).next() {
+                marks.entry(line).or_default().badges.push(badge);
+            }
+        };
+        for (action, &steps) in model.actions.iter().zip(&outcome.coverage) {
+            add(
+                action.span,
+                html!("<span class=\"badge count\" title=\"{}\">{}</span>", action.name, counted(steps, "step")),
+            );
         }
         for (name, verdict) in &outcome.properties {
             if let Some(property) = model.properties.iter().find(|property| property.name == *name) {
-                add(self.place(property), String::new(), badge(*verdict));
+                add(self.place(property), badge(*verdict));
             }
         }
         for one in &outcome.diagnostics {
             let class = if one.is_error() { "error" } else { "unknown" };
-            add(one.span, String::new(), html!("<span class=\"badge message {}\">{}</span>", class, one.message));
+            add(one.span, html!("<span class=\"badge message {}\">{}</span>", class, one.message));
         }
         marks
     }
@@ -65,10 +73,8 @@ impl Report {
 
 fn listing(file: u32, source: &Source, marks: &Marks) -> Html {
     let lines = (1..).zip(source.text.lines()).map(|(number, line)| {
-        let own = marks.get(&(file, number)).map_or(&[][..], Vec::as_slice);
-        let classes: Vec<_> = own.iter().map(|mark| mark.class.as_str()).collect();
-        let tags = own.iter().map(|mark| html!(" {}", mark.tag));
-        html!("<li class=\"{}\">{}{}</li>", classes.join(" "), line, Html::from_iter(tags))
+        let Some(mark) = marks.get(&(file, number)) else { return html!("<li>{}</li>", line) };
+        html!("<li class=\"{}\">{}{}</li>", mark.classes.join(" "), line, mark.badges)
     });
     html!("<details open><summary>{}</summary><ol>{}</ol></details>\n", source.name, Html::from_iter(lines))
 }

@@ -59,7 +59,7 @@ fn the_manual_names_every_option() {
     for command in ["check", "prove"] {
         let help = Sandbox::new().run(&format!("{command} --help")).out;
         let options =
-            help.lines().filter_map(|line| line.split_whitespace().next()).filter(|word| word.starts_with("--"));
+            help.lines().filter_map(|line| line.trim().split([' ', '[']).next()).filter(|word| word.starts_with("--"));
         let missing: Vec<_> = options.filter(|option| !manual.contains(&format!("`{option}"))).collect();
         assert!(help.contains("--json") && missing.is_empty(), "{missing:?}");
     }

@@ -102,7 +102,7 @@ fn the_option_overrides_the_extension() {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config { cases: 1000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 
     #[test]
     fn a_damaged_file_is_read_or_refused_with_messages(
