@@ -68,9 +68,15 @@ impl Report {
     }
 
     fn proof(&self, proof: &Proof) -> Json {
-        let lemmas = self.lemmas(proof).into_iter().map(|(name, formula)| json!({"name": name, "formula": formula}));
+        let named = |formulas| -> Json {
+            self.formulas(proof, formulas)
+                .into_iter()
+                .map(|(name, formula)| json!({"name": name, "formula": formula}))
+                .collect()
+        };
         json!({
-            "lemmas": Json::from_iter(lemmas),
+            "lemmas": named(&proof.lemmas),
+            "rankings": named(&proof.rankings),
             "assumptions": proof.assumptions,
             "remarks": proof.remarks,
             "obligations": Json::from_iter(proof.obligations.iter().map(|(name, _)| name.as_str())),

@@ -5,6 +5,7 @@
 mod change;
 mod diagnostic;
 mod dot;
+mod invariant;
 mod json;
 mod page;
 mod style;

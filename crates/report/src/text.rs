@@ -1,6 +1,6 @@
 //! An outcome as text. The evidence comes first and the verdict last, where a terminal leaves it in view.
 
-use throng_model::{Diagnostic, Proof, Span, Unfinished, Verdict};
+use throng_model::{Diagnostic, Formula, Proof, Span, Unfinished, Verdict};
 
 use crate::diagnostic::note;
 use crate::wording::{grouped, lemmas_title, statistics_line, verdict_word};
@@ -25,7 +25,8 @@ impl Report {
             text += &paragraph(self.trace_lines(trace, palette));
         }
         if let Some(proof) = &outcome.proof {
-            text += &section(lemmas_title(outcome.verdict), self.lemma_rows(proof), palette);
+            text += &section(lemmas_title(outcome.verdict), self.formula_rows(proof, &proof.lemmas), palette);
+            text += &section("Ranking", self.formula_rows(proof, &proof.rankings), palette);
             text += &section("Assumptions", &proof.assumptions, palette);
             text += &section("Method", &proof.remarks, palette);
         }
@@ -63,14 +64,14 @@ impl Report {
         notes.iter().map(|one| note(&self.model.sources, one, palette)).collect()
     }
 
-    pub(crate) fn lemma_rows(&self, proof: &Proof) -> Vec<String> {
+    pub(crate) fn formula_rows(&self, proof: &Proof, formulas: &[Formula]) -> Vec<String> {
         let row = |(name, formula): (&str, String)| {
             let lead = if name.is_empty() { String::new() } else { format!("{name}: ") };
             // Later lines keep their columns, which carry meaning in TLA+.
             let line_break = format!("\n{}", " ".repeat(lead.chars().count()));
             lead + &formula.replace('\n', &line_break)
         };
-        self.lemmas(proof).into_iter().map(row).collect()
+        self.formulas(proof, formulas).into_iter().map(row).collect()
     }
 }
 

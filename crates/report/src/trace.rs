@@ -3,7 +3,6 @@
 use throng_model::{Trace, Value};
 
 use crate::change::{Change, Effect, cell_path, changes};
-use crate::wording::loop_line;
 use crate::{Palette, Report, printable};
 
 /// A value that would make a longer line is split into its cells or members.
@@ -12,7 +11,7 @@ const WIDTH: usize = 100;
 impl Report {
     pub(crate) fn trace_lines(&self, trace: &Trace, palette: Palette) -> Vec<String> {
         let steps = (0..trace.steps.len()).flat_map(|index| self.step_lines(trace, index, palette));
-        steps.chain(loop_line(trace).map(|line| palette.strong(line))).collect()
+        steps.chain(self.loop_line(trace).map(|line| palette.strong(printable(&line)))).collect()
     }
 
     pub(crate) fn step_lines(&self, trace: &Trace, index: usize, palette: Palette) -> Vec<String> {

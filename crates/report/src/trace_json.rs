@@ -1,7 +1,7 @@
 //! Traces for other tools: the Informal Trace Format (ITF), and the JSON of TLC's `-dumpTrace`.
 
 use serde_json::{Map, Value as Json, json};
-use throng_model::{Function, Trace, Value};
+use throng_model::{Function, Label, Trace, Value};
 
 use crate::Report;
 use crate::json::without_nulls;
@@ -53,9 +53,12 @@ impl Report {
             json!([index + 1, Json::from_iter(trace.variables.iter().cloned().zip(values))])
         };
         let count = trace.steps.len();
-        let forward =
-            (1..count).map(|to| json!([numbered(to - 1), {"name": self.action_name(trace, to)}, numbered(to)]));
-        let closing = trace.loops_to.map(|to| json!([numbered(count - 1), {"name": "Unknown"}, numbered(to)]));
+        let edge = |from, label: &Option<Label>, to| {
+            let name = label.as_ref().map_or("Unknown", |label| &self.model[label.action].name);
+            json!([numbered(from), {"name": name}, numbered(to)])
+        };
+        let forward = (1..count).map(|to| edge(to - 1, &trace.steps[to].label, to));
+        let closing = trace.loops_to.map(|to| edge(count - 1, &trace.closing, to));
         json!({
             "counterexample": {
                 "action": Json::from_iter(forward.chain(closing)),
@@ -63,10 +66,6 @@ impl Report {
             },
             "vars": trace.variables,
         })
-    }
-
-    fn action_name(&self, trace: &Trace, index: usize) -> &str {
-        trace.steps[index].label.as_ref().map_or("Unknown", |label| &self.model[label.action].name)
     }
 
     /// Sets and sequences are both arrays here, and every key is a string.

@@ -1,6 +1,6 @@
 //! The phrases that text, JSON and the page have in common.
 
-use throng_model::{Label, Proof, Statistics, Trace, Unfinished, Value, Verdict, Violation, ViolationKind};
+use throng_model::{Formula, Label, Proof, Statistics, Trace, Unfinished, Value, Verdict, Violation, ViolationKind};
 
 use crate::Report;
 use crate::change::listed;
@@ -59,13 +59,6 @@ pub(crate) fn unfinished_reason(unfinished: &Unfinished) -> &str {
     }
 }
 
-/// How a lasso goes on after its last state. States count from 1.
-pub(crate) fn loop_line(trace: &Trace) -> Option<String> {
-    let target = trace.loops_to? + 1;
-    let stutters = target == trace.steps.len();
-    Some(if stutters { format!("Stays in state {target} forever") } else { format!("Back to state {target}, forever") })
-}
-
 impl Report {
     /// The run to show: a counterexample, or the way to an evaluation error.
     pub fn trace(&self) -> Option<&Trace> {
@@ -89,6 +82,16 @@ impl Report {
             Some(label) => self.label(label),
             None => "next".into(),
         }
+    }
+
+    /// How a lasso goes on after its last state. States count from 1.
+    pub(crate) fn loop_line(&self, trace: &Trace) -> Option<String> {
+        let target = trace.loops_to? + 1;
+        if target == trace.steps.len() {
+            return Some(format!("Stays in state {target} forever"));
+        }
+        let action = trace.closing.as_ref().map(|label| format!(" by {}", self.label(label))).unwrap_or_default();
+        Some(format!("Back to state {target}{action}, and round again forever"))
     }
 
     /// What the verdict is about, in one phrase.
@@ -144,10 +147,10 @@ impl Report {
         if instance.is_empty() { phrase } else { format!("{phrase}, with {instance}") }
     }
 
-    /// Each lemma's name and formula, in the model's language.
-    pub(crate) fn lemmas<'a>(&self, proof: &'a Proof) -> Vec<(&'a str, String)> {
+    /// The names and texts of a proof's formulas, in the model's language.
+    pub(crate) fn formulas<'a>(&self, proof: &Proof, formulas: &'a [Formula]) -> Vec<(&'a str, String)> {
         let mut model = self.model.clone();
         model.locals.extend(proof.locals.iter().cloned());
-        proof.lemmas.iter().map(|lemma| (lemma.name.as_str(), self.notation.formula(&model, &lemma.expr))).collect()
+        formulas.iter().map(|formula| (formula.name.as_str(), self.notation.formula(&model, &formula.expr))).collect()
     }
 }

@@ -95,6 +95,11 @@ impl Input {
         self
     }
 
+    /// The language that was chosen, else that of the extension.
+    pub fn language(&self) -> Option<Language> {
+        self.language.or_else(|| Language::of(&self.path))
+    }
+
     /// An option that was given but means nothing in `language`. Ignoring it could answer another question.
     pub(crate) fn foreign_option(&self, language: Language) -> Option<&'static str> {
         let is_tla = language == Language::Tla;

@@ -49,7 +49,7 @@ impl Loaded {
 }
 
 fn read(input: &Input, question: Question) -> Result<Loaded, Box<Diagnostic>> {
-    let language = input.language.or_else(|| Language::of(&input.path)).ok_or_else(|| {
+    let language = input.language().ok_or_else(|| {
         let message = format!("cannot tell the language of `{}`", input.path.display());
         let help = "name the file `.tla`, `.cub`, `.arca` or `.trans`, or give `--language`";
         Diagnostic::error("language", Span::NONE, message).help(help)

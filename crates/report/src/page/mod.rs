@@ -67,11 +67,14 @@ impl Report {
             let items = rows.iter().map(|row| html!("<li>{}</li>", row));
             (!rows.is_empty()).then(|| section(title, html!("<ul>{}</ul>", Html::from_iter(items))))
         };
-        let lemmas = preformatted(lemmas_title(self.outcome.verdict), &self.lemma_rows(proof).join("\n"));
-        [lemmas, list("Assumptions", &proof.assumptions), list("Method", &proof.remarks)]
-            .into_iter()
-            .flatten()
-            .collect()
+        let formulas = |title, all| preformatted(title, &self.formula_rows(proof, all).join("\n"));
+        let parts = [
+            formulas(lemmas_title(self.outcome.verdict), &proof.lemmas),
+            formulas("Ranking", &proof.rankings),
+            list("Assumptions", &proof.assumptions),
+            list("Method", &proof.remarks),
+        ];
+        parts.into_iter().flatten().collect()
     }
 }
 

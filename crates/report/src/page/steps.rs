@@ -6,7 +6,6 @@ use throng_model::Trace;
 
 use super::markup::{Html, html};
 use super::table::{Group, Row, groups};
-use crate::wording::loop_line;
 use crate::{Palette, Report};
 
 /// Of a longer trace, only the end is shown.
@@ -17,7 +16,7 @@ impl Report {
         let count = trace.steps.len();
         let shown = count.saturating_sub(MOST_STATES)..count;
         let cut = (shown.start > 0).then(|| format!("The first {} states are left out.", shown.start));
-        let remarks = cut.into_iter().chain(loop_line(trace).map(|line| line + "."));
+        let remarks = cut.into_iter().chain(self.loop_line(trace).map(|line| line + "."));
         html!(
             "<style>{}</style><p class=faint>The arrow keys move through the states. {}</p>\n\
              <div class=scroll><table class=trace><thead><tr><td colspan=2></td>{}</tr></thead>\n{}</table></div>\n{}",

@@ -3,8 +3,8 @@
 use std::io;
 use std::path::Path;
 
-use throng::{Report, Verdict};
-use throng_model::{Diagnostic, Span};
+use throng::{Language, Report, Verdict};
+use throng_model::{Diagnostic, Proof, Span};
 use throng_report::json_text;
 
 use crate::options::TraceFormat;
@@ -53,6 +53,18 @@ pub fn trace(report: &Report, path: &Path, format: TraceFormat) -> io::Result<()
     std::fs::write(path, json_text(&json))
 }
 
+pub fn invariant(report: &Report, path: &Path, language: Option<Language>) -> io::Result<()> {
+    let name = path.file_stem().unwrap_or_default().to_string_lossy();
+    if language != Some(Language::Tla) || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
+        return Err(io::Error::other("the model must be TLA+, and the file's name must be fit for a module"));
+    }
+    proof(report).map_or(Ok(()), |proof| std::fs::write(path, report.invariant_module(proof, &name)))
+}
+
+fn proof(report: &Report) -> Option<&Proof> {
+    report.outcome.proof.as_ref().filter(|_| report.outcome.verdict == Verdict::Holds)
+}
+
 /// An earlier certificate goes in any case: it must not seem to vouch for this model.
 pub fn certificate(report: &Report, folder: &Path) -> io::Result<()> {
     for path in folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()) {
@@ -61,7 +73,7 @@ pub fn certificate(report: &Report, folder: &Path) -> io::Result<()> {
             std::fs::remove_file(path)?;
         }
     }
-    let Some(proof) = report.outcome.proof.as_ref().filter(|_| report.outcome.verdict == Verdict::Holds) else {
+    let Some(proof) = proof(report) else {
         return Ok(());
     };
     std::fs::create_dir_all(folder)?;

@@ -121,6 +121,9 @@ pub struct Prove {
     /// ArcaSim, STeP: first write the system and its invariants there, as SMT-LIB Horn clauses
     #[arg(long, value_name = "FILE", help_heading = "Output")]
     pub horn: Option<PathBuf>,
+    /// TLA+: write the invariant there, as a module that extends the spec
+    #[arg(long, value_name = "FILE.tla", help_heading = "Output")]
+    pub save_invariant: Option<PathBuf>,
     #[command(flatten)]
     pub output: Output,
     #[command(flatten)]

@@ -49,9 +49,11 @@ pub fn prove(options: &Prove) -> u8 {
             return present(read, &options.output);
         }
     }
+    let language = input.language();
     let settings = ProveOptions { certificate: options.certificate.is_some(), ..ProveOptions::default() };
     let mut report = run(&options.limits, &options.output, move |control| throng::prove(&input, &settings, control));
     save(&mut report, options.certificate.as_deref(), exports::certificate);
+    save(&mut report, options.save_invariant.as_deref(), |report, path| exports::invariant(report, path, language));
     present(report, &options.output)
 }
 
