@@ -2,14 +2,13 @@
 
 use std::sync::{Arc, OnceLock};
 
-use hashbrown::HashMap;
 use parking_lot::Mutex;
 use throng_eval::{Error, Fault, Instance};
-use throng_model::{Expr, Span, State, Value, VariableId};
+use throng_model::{Expr, Span, State, Value};
 
 use crate::code::{FunctionId, Role, lower};
-use crate::layout::{Evidence, Fit, Layout, Migration};
-use crate::plan::{Planner, indexed_levels};
+use crate::layout::{Evidence, Fit, Indexing, Layout, Migration};
+use crate::plan::{Planner, indexing};
 use crate::run::Program;
 use crate::sample;
 use crate::specialise::Specialiser;
@@ -96,7 +95,7 @@ pub struct Machine {
     terms: Mutex<Terms>,
     /// Before they are placed on a layout, in the order of their functions.
     roots: Vec<Term>,
-    indexed_levels: HashMap<VariableId, u32>,
+    indexing: Vec<Indexing>,
     fit: Fit,
     /// Whether a snug layout would be narrower, once that has been asked.
     would_narrow: OnceLock<bool>,
@@ -119,7 +118,7 @@ impl Machine {
             .collect();
 
         let variables = instance.model().variables.len();
-        let indexed_levels = indexed_levels(&terms, &roots);
+        let indexing = indexing(&terms, &roots, variables);
         let fit = if options.tight { Fit::Exact } else { Fit::Generous };
         // Redoing a step would repeat its effects, so such a model gets the layout that it cannot outgrow.
         let behaviour = &roots[..=NEXT as usize];
@@ -134,21 +133,14 @@ impl Machine {
                     Tier::Interpreted,
                 ));
                 let states = &sample.states[..sample.states.len().min(if options.tight { 1 } else { usize::MAX })];
-                let evidence = Evidence { operations: &terms.operations, states, indexed_levels: &indexed_levels, fit };
+                let evidence = Evidence { operations: &terms.operations, states, indexing: &indexing, fit };
                 (evidence.layout(variables, None), sample.starts_slowly)
             };
         let misfits = Mutex::default();
         let shared = Arc::new(Shared { universe, tier: options.tier, predicates, symmetry, starts_slowly, misfits });
         let program = Arc::new(program(&mut terms, &roots, layout, options.tier));
-        let mut machine = Machine {
-            shared,
-            program,
-            terms: Mutex::new(terms),
-            roots,
-            indexed_levels,
-            fit,
-            would_narrow: OnceLock::new(),
-        };
+        let mut machine =
+            Machine { shared, program, terms: Mutex::new(terms), roots, indexing, fit, would_narrow: OnceLock::new() };
         machine.make_room_for_constants();
         Ok(machine)
     }
@@ -215,7 +207,7 @@ impl Machine {
 
     fn learn(&self, states: &[Vec<Handle>], fit: Fit) -> Layout {
         let (operations, old) = (&self.terms.lock().operations, &*self.program.layout);
-        Evidence { operations, states, indexed_levels: &self.indexed_levels, fit }.layout(old.shapes.len(), Some(old))
+        Evidence { operations, states, indexing: &self.indexing, fit }.layout(old.shapes.len(), Some(old))
     }
 
     fn compile_anew(&mut self) {

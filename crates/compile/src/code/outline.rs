@@ -10,7 +10,8 @@ use super::body::Body;
 use super::inputs::{Analysis, Inputs, MOST_ARGUMENTS};
 use super::{Function, FunctionId, Key};
 use crate::layout::Layout;
-use crate::terms::{Local, Side, SlotSet, Term, Terms};
+use crate::terms::{Head, Local, Side, SlotSet, Term, Terms};
+use crate::values::Primitive;
 
 /// In nanoseconds: a cheaper term costs no more than looking it up.
 const CHEAPEST_REMEMBERED: u32 = 10;
@@ -105,10 +106,14 @@ impl Outliner<'_> {
         }
         let (inputs, writes) = self.analysis.footprint(term, role);
         let entropy = self.analysis.entropy(&inputs);
+        // A variable that is put together from its slots has seldom changed since the last time.
+        let is_variable = matches!(self.terms.head(term), Head::Primitive(Primitive::Table(_)))
+            && self.terms.operands(term).iter().all(|&cell| matches!(self.terms.head(cell), Head::Slot(..)));
+        let doubt = if is_variable { 1 } else { (1 + entropy / MORE_DOUBT).pow(2).min(8) };
         let is_narrower = |around: u32| entropy + (around / 8).max(20) <= around;
         let pays = role != Role::InitialSteps
             && inputs.arguments() <= MOST_ARGUMENTS
-            && cost >= CHEAPEST_REMEMBERED * (1 + entropy / MORE_DOUBT).pow(2).min(8)
+            && cost >= CHEAPEST_REMEMBERED * doubt
             && (surroundings.is_some_and(is_narrower) || is_repeated && role == Role::Value);
         let key = self.key(term, &inputs, &writes).filter(|_| pays);
         if key.is_none() && !is_repeated {

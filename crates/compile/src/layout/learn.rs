@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use hashbrown::{HashMap, HashSet};
-use throng_model::VariableId;
+use hashbrown::HashSet;
 
 use super::{Dictionary, Layout, Shape};
 use crate::values::{Form, Handle, Operations};
 
 const MOST_CELLS: usize = 64;
+/// Such an update puts the function together and takes it apart again.
+const MOST_CELLS_UNDER_COMPUTED_UPDATES: usize = 8;
 const MOST_SLOTS_IN_A_VARIABLE: usize = 512;
 /// Beyond this, a dictionary misses the processor's cache and saves few bits.
 const WIDEST_CODE: u32 = 14;
@@ -28,19 +29,28 @@ pub enum Fit {
     Exact,
 }
 
+/// How the text takes a variable apart.
+#[derive(Clone, Copy, Default)]
+pub struct Indexing {
+    /// How many levels it reads or writes by constant keys.
+    pub levels: u32,
+    /// A bit for each level that it updates at a computed key.
+    pub computed_updates: u32,
+}
+
 pub struct Evidence<'a> {
     pub operations: &'a Operations,
     /// The values of the variables in states that must fit, besides those that fit the old layout.
     pub states: &'a [Vec<Handle>],
-    /// How many levels of each variable the model takes apart by constant keys.
-    pub indexed_levels: &'a HashMap<VariableId, u32>,
+    pub indexing: &'a [Indexing],
     pub fit: Fit,
 }
 
 /// Where a part lies in its variable.
 #[derive(Clone, Copy)]
 struct Place {
-    levels_left: u32,
+    /// From this level down.
+    indexing: Indexing,
     is_whole: bool,
     /// How many parts share the shape.
     copies: usize,
@@ -50,9 +60,9 @@ impl Evidence<'_> {
     /// A layout that fits the evidence, and every state that fits `old`.
     pub fn layout(&self, variables: usize, old: Option<&Layout>) -> Layout {
         let shape = |variable: usize| {
-            let levels_left = self.indexed_levels.get(&VariableId(variable as u32)).copied().unwrap_or(0);
+            let indexing = self.indexing[variable];
             let values = self.states.iter().map(|state| state[variable]).collect();
-            self.shape(old.map(|old| &*old.shapes[variable]), values, Place { levels_left, is_whole: true, copies: 1 })
+            self.shape(old.map(|old| &*old.shapes[variable]), values, Place { indexing, is_whole: true, copies: 1 })
         };
         Layout::new((0..variables).map(shape).collect())
     }
@@ -102,15 +112,19 @@ impl Evidence<'_> {
         let domain = self.domain(*values.first()?)?;
         let cells = self.keys(domain).len();
         let worth_it =
-            place.levels_left > 0 && (place.is_whole || !self.is_record(domain) || values.len() > FEW_RECORDS);
-        let affordable = (1..=MOST_CELLS).contains(&cells) && cells * place.copies <= MOST_SLOTS_IN_A_VARIABLE;
+            place.indexing.levels > 0 && (place.is_whole || !self.is_record(domain) || values.len() > FEW_RECORDS);
+        let most =
+            if place.indexing.computed_updates & 1 == 0 { MOST_CELLS } else { MOST_CELLS_UNDER_COMPUTED_UPDATES };
+        let affordable = (1..=most).contains(&cells) && cells * place.copies <= MOST_SLOTS_IN_A_VARIABLE;
         (worth_it && affordable && values.iter().all(|&value| self.domain(value) == Some(domain))).then_some(domain)
     }
 
     fn split(&self, domain: Handle, old: Option<&Vec<Arc<Shape>>>, values: &[Handle], place: Place) -> Shape {
         let count = self.keys(domain).len();
         let rows = values.iter().filter_map(|&value| self.operations.pairs(value)).map(|(_, cells)| cells);
-        let inner = Place { levels_left: place.levels_left.saturating_sub(1), is_whole: false, ..place };
+        let Indexing { levels, computed_updates } = place.indexing;
+        let indexing = Indexing { levels: levels.saturating_sub(1), computed_updates: computed_updates >> 1 };
+        let inner = Place { indexing, is_whole: false, ..place };
         let old_cell = |at: usize| old.map(|cells| &*cells[at]);
         let cells = if self.is_record(domain) {
             (0..count).map(|at| self.shape(old_cell(at), rows.clone().map(|row| row[at]).collect(), inner)).collect()

@@ -7,7 +7,7 @@ mod migration;
 use std::sync::Arc;
 
 pub use dictionary::Dictionary;
-pub use learn::{Evidence, Fit};
+pub use learn::{Evidence, Fit, Indexing};
 pub use migration::Migration;
 use throng_model::Value;
 

@@ -21,11 +21,13 @@ impl Planner<'_> {
         let (shape, start) = (&*layout.shapes[variable], layout.starts[variable]);
         let is_read = self.mentions(rest, variable);
         let mut wrappers = Vec::new();
-        if frame.stores {
-            let mut faults = Operands::new();
-            value = self.spelt_out(value, shape, &mut faults);
-            wrappers.extend(faults.into_iter().map(|fault| (Head::After, fault)));
-        }
+        let mut faults = Operands::new();
+        value = if frame.stores {
+            self.spelt_out(value, shape, &mut faults)
+        } else {
+            self.terms.bare_table(value, &mut faults)
+        };
+        wrappers.extend(faults.into_iter().map(|fault| (Head::After, fault)));
         if is_read {
             let mut names = Vec::new();
             let named = self.named(value, shape, start, frame.stage, &mut names);
@@ -59,6 +61,7 @@ impl Planner<'_> {
     }
 
     fn cells_on(&mut self, function: Term, domain: Handle, faults: &mut Operands) -> Operands {
+        let function = self.terms.bare_table(function, faults);
         if let Some((_, cells)) = self.terms.cells(function).filter(|(keys, _)| *keys == domain) {
             return cells;
         }

@@ -1,30 +1,29 @@
 //! What the text implies about shapes: how deep it takes each variable apart.
 
-use hashbrown::HashMap;
 use throng_model::{Op, VariableId};
 
+use crate::layout::Indexing;
 use crate::terms::{Head, Local, Term, Terms};
 use crate::values::Primitive;
 
-/// For each variable, how many levels of it these terms read or write by constant keys.
-pub fn indexed_levels(terms: &Terms, roots: &[Term]) -> HashMap<VariableId, u32> {
-    let mut levels = HashMap::new();
+/// For each variable, how these terms take it apart.
+pub fn indexing(terms: &Terms, roots: &[Term], variables: usize) -> Vec<Indexing> {
+    let mut found = vec![Indexing::default(); variables];
     terms.visit(roots, false, |term| {
-        let found = match (terms.head(term), terms.operands(term)) {
-            (Head::Assign, &[target, value]) => {
-                path(terms, target).map(|(variable, _)| (variable, table_depth(terms, value)))
+        let (head, operands) = (terms.head(term), terms.operands(term));
+        let Some((variable, depth)) = operands.first().and_then(|&whole| path(terms, whole)) else { return };
+        let indexing = &mut found[variable.index()];
+        let has_constant_key = operands.get(1).is_some_and(|&key| terms.as_constant(key).is_some());
+        match head {
+            Head::Assign => indexing.levels = indexing.levels.max(table_depth(terms, operands[1])),
+            Head::Update | Head::Primitive(Primitive::Op(Op::Apply)) if has_constant_key => {
+                indexing.levels = indexing.levels.max(depth + 1);
             }
-            (Head::Update | Head::Primitive(Primitive::Op(Op::Apply)), &[function, key, ..]) => {
-                terms.as_constant(key).and(path(terms, function)).map(|(variable, depth)| (variable, depth + 1))
-            }
-            _ => None,
-        };
-        if let Some((variable, depth)) = found {
-            let deepest = levels.entry(variable).or_insert(0);
-            *deepest = depth.max(*deepest);
+            Head::Update => indexing.computed_updates |= 1u32.checked_shl(depth).unwrap_or(0),
+            _ => {}
         }
     });
-    levels
+    found
 }
 
 /// The variable that a term is a part of, and under how many constant keys.

@@ -6,7 +6,7 @@ mod indexing;
 mod sequence;
 
 use hashbrown::HashMap;
-pub use indexing::indexed_levels;
+pub use indexing::indexing;
 
 use crate::layout::{Layout, Shape, cell_starts};
 use crate::terms::{Head, Local, Loop, Operands, Side, Term, Terms};

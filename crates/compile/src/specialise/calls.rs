@@ -300,9 +300,6 @@ impl<'a> Specialiser<'a> {
             _ => return None,
         };
         let domain = self.keys(bounds, &home, mode.value())?;
-        if name.is_none() && !self.terms.facts(domain).unsettled && !self.terms.facts(domain).filters_lazy {
-            return None;
-        }
         let key = self.settled(key, scope, mode);
         let inner = name.map_or_else(|| home.clone(), |name| home.with_function(name, constructor));
         let mut build = |this: &mut Self, key: &[Term], depth| {

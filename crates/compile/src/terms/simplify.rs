@@ -5,6 +5,9 @@ use throng_model::Op;
 use super::{Head, Loop, Operands, Side, Term, Terms};
 use crate::values::{Form, Handle, Items, Primitive};
 
+/// To take one cell of a function, at most this many of its other cells are evaluated for their faults.
+const FEW_FAULTS: usize = 6;
+
 impl Terms {
     pub fn make(&mut self, head: Head, operands: &[Term]) -> Term {
         self.simplified(head, operands).unwrap_or_else(|| self.add(head, operands))
@@ -25,14 +28,19 @@ impl Terms {
             }
             (Head::After, [first @ .., result]) => {
                 let mut kept: Operands = first.iter().copied().filter(|&term| self.facts(term).can_fail).collect();
-                kept.push(*result);
-                Some(if kept.len() == 1 { *result } else { self.add(head, &kept) })
+                let last = self.bare_table(*result, &mut kept);
+                kept.push(last);
+                Some(if kept.len() == 1 { last } else { self.add(head, &kept) })
             }
             (Head::Update, &[function, key, value]) => {
+                let mut faults = Operands::new();
+                let function = self.bare_table(function, &mut faults);
                 let (mut cells, position) = self.cell_at(function, key)?;
-                let old = std::mem::replace(&mut cells[position], value);
-                let domain = self.cells(function).filter(|_| !self.facts(old).can_fail)?.0;
-                Some(self.primitive(Primitive::Table(domain), &cells))
+                let value = self.bare_table(value, &mut faults);
+                self.fallible_cells(std::mem::replace(&mut cells[position], value), &mut faults);
+                let domain = self.cells(function).filter(|_| !self.any_has_effect(&faults))?.0;
+                let table = self.primitive(Primitive::Table(domain), &cells);
+                Some(self.after(&faults, table))
             }
             (Head::Let(local), &[value, body]) if !self.facts(body).locals.contains(&local) => {
                 Some(self.after(&[value], body))
@@ -90,9 +98,12 @@ impl Terms {
             (Primitive::Op(Op::In), &[value, set]) => self.simplified_membership(value, set),
             (Primitive::Op(Op::SubsetEq), &[a, b]) if self.facts(b).filters_lazy => Some(self.all_in(a, b)),
             (Primitive::Op(Op::Apply), &[function, key]) => {
-                let (cells, position) = self.cell_at(function, key)?;
-                let others_hold = (0..cells.len()).all(|at| at == position || !self.facts(cells[at]).can_fail);
-                others_hold.then_some(cells[position])
+                let mut faults = Operands::new();
+                let function = self.bare_table(function, &mut faults);
+                let (mut cells, position) = self.cell_at(function, key)?;
+                let cell = cells.remove(position);
+                cells.iter().for_each(|&other| self.fallible_cells(other, &mut faults));
+                (faults.len() <= FEW_FAULTS && !self.any_has_effect(&faults)).then(|| self.after(&faults, cell))
             }
             (Primitive::Conform, &[function, domain]) => {
                 (self.cells(function)?.0 == self.as_constant(domain)?).then_some(function)
@@ -112,6 +123,25 @@ impl Terms {
         if self.facts(a).has_effect { self.after(&[a], comparison) } else { comparison }
     }
 
+    /// A function that is spelt out behind terms evaluated for their faults, which go to `faults`; else the term itself.
+    pub fn bare_table(&self, term: Term, faults: &mut Operands) -> Term {
+        match (self.head(term), self.operands(term)) {
+            (Head::After, [first @ .., table]) if self.is_table(*table) && !self.facts(term).has_effect => {
+                faults.extend_from_slice(first);
+                *table
+            }
+            _ => term,
+        }
+    }
+
+    fn is_table(&self, term: Term) -> bool {
+        matches!(self.head(term), Head::Primitive(Primitive::Table(_)))
+    }
+
+    fn any_has_effect(&self, terms: &[Term]) -> bool {
+        terms.iter().any(|&term| self.facts(term).has_effect)
+    }
+
     fn cell_at(&mut self, function: Term, key: Term) -> Option<(Operands, usize)> {
         let key = self.as_constant(key)?;
         let (domain, cells) = self.cells(function)?;
@@ -122,14 +152,16 @@ impl Terms {
         if a == b && !self.facts(a).has_effect {
             return Some(self.after(&[a], Term::TRUE));
         }
-        let is_table = |term| matches!(self.head(term), Head::Primitive(Primitive::Table(_)));
-        if !is_table(a) && !is_table(b) {
+        let mut fallible = Operands::new();
+        let [a, b] = [a, b].map(|side| self.bare_table(side, &mut fallible));
+        if !self.is_table(a) && !self.is_table(b) {
             return None;
         }
         let ((domain, left), (other_domain, right)) = (self.cells(a)?, self.cells(b)?);
         if domain != other_domain {
             let size = |set| self.operations.items(Form::Set, set).map(<[_]>::len);
-            return (size(domain) != size(other_domain)).then(|| self.after(&[a, b], Term::FALSE));
+            fallible.extend([a, b]);
+            return (size(domain) != size(other_domain)).then(|| self.after(&fallible, Term::FALSE));
         }
         let equations: Operands = left.iter().zip(&right).map(|(&a, &b)| self.op(Op::Equal, &[a, b])).collect();
         let mut equal = self.make(Head::And, &equations);
@@ -138,7 +170,6 @@ impl Terms {
             let unmoved = self.add(Head::Unmoved, &slots);
             equal = self.make(Head::Or, &[unmoved, equal]);
         }
-        let mut fallible = Operands::new();
         [a, b].into_iter().for_each(|table| self.fallible_cells(table, &mut fallible));
         Some(self.after(&fallible, equal))
     }
