@@ -5,7 +5,7 @@
 EXTENDS Naturals, FiniteSets
 
 CONSTANTS N, T, Rounds
-ASSUME N \in Nat /\ T \in Nat /\ Rounds \in Nat
+ASSUME N \in Nat /\ T \in Nat /\ Rounds \in Nat /\ N > 0
 
 Procs == 1..N
 Votes == {"commit", "abort"}
