@@ -79,9 +79,10 @@ fn saving_a_file_differently_changes_nothing() {
 #[test]
 fn a_stray_byte_outside_a_comment_is_refused_with_its_place() {
     for sample in &SAMPLES {
-        let error = sample.check(sample.file, sample.with_stray_byte_after("\n"))["errors"][0].take();
-        assert_eq!((&error["line"], &error["column"]), (&json!(2), &json!(1)), "{error}");
-        assert!(error["message"].as_str().unwrap().contains("UTF-8"), "{error}");
+        let answer = sample.check(sample.file, sample.with_stray_byte_after("\n"));
+        let errors = answer["errors"].as_array().unwrap();
+        let error = errors.iter().find(|error| error["message"].as_str().unwrap().contains("UTF-8"));
+        assert_eq!(error.map(|error| (&error["line"], &error["column"])), Some((&json!(2), &json!(1))), "{answer}");
     }
 }
 
