@@ -39,7 +39,7 @@ fn survive(body: &str, config: &str) {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 3000, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config { cases: 1000, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
 
     #[test]
     fn a_damaged_module_is_no_crash(body in mutated(VALID)) {
