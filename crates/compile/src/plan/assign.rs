@@ -28,7 +28,13 @@ impl Planner<'_> {
             self.terms.bare_table(value, &mut faults)
         };
         wrappers.extend(faults.into_iter().map(|fault| (Head::After, fault)));
-        if is_read {
+        let mut read_as = None;
+        if is_read && self.is_multiplying() {
+            // Under one name, whatever the branch, the variable no longer tells continuations apart.
+            let name = self.whole(variable, frame);
+            wrappers.push((Head::Let(name), value));
+            read_as = Some(self.terms.local(name));
+        } else if is_read {
             let mut names = Vec::new();
             let named = self.named(value, shape, start, frame.stage, &mut names);
             // Many names are no use as a key. Then the terms stand for themselves, if no later binder can capture them.
@@ -46,9 +52,14 @@ impl Planner<'_> {
             wrappers.push((Head::After, value));
         }
         let mut frame = frame.clone();
-        frame.next[variable] = Some(if is_read { value } else { UNREAD });
+        frame.next[variable] = read_as.or(Some(if is_read { value } else { UNREAD }));
         let onward = self.proceed(rest, frame);
         wrappers.into_iter().rfold(onward, |onward, (head, operand)| self.terms.make(head, &[operand, onward]))
+    }
+
+    /// The name of a variable's whole next value. Its number lies past those of the slots.
+    pub(super) fn whole(&self, variable: usize, frame: &Frame) -> Local {
+        Local::Assigned { stage: frame.stage, slot: (self.layout.slots.len() + variable) as u32 }
     }
 
     /// The value with a term for each slot. `faults` gets what those terms no longer evaluate.

@@ -9,6 +9,7 @@ use throng_model::Op;
 
 /// How many points one layout's actions may expand to. What lies beyond is left to the reference evaluator.
 const FUEL: usize = 1 << 18;
+const MANY_EXPANSIONS: u32 = 128;
 /// Stands for the value of an assigned variable that nothing reads again.
 pub(super) const UNREAD: Term = Term::FAIL;
 
@@ -29,6 +30,7 @@ struct Link {
     rest: Rest,
     /// By variable, whether this task or a later one mentions its next value.
     mentions: Vec<bool>,
+    expansions: u32,
 }
 
 #[derive(Default)]
@@ -36,12 +38,17 @@ pub(super) struct Sequencer {
     links: Vec<Link>,
     known_links: HashMap<(Task, Rest), usize>,
     steps: HashMap<(usize, Frame), Term>,
+    /// Of any task, in the action at hand.
+    most_expansions: u32,
 }
 
 impl Planner<'_> {
     pub(super) fn sequence(&mut self, action: Term, frame: Frame) -> Term {
         let rest = self.before(Task::Act(action), None);
-        self.proceed(rest, frame)
+        let outer = std::mem::take(&mut self.sequencer.most_expansions);
+        let steps = self.proceed(rest, frame);
+        self.sequencer.most_expansions = outer;
+        steps
     }
 
     fn before(&mut self, task: Task, rest: Rest) -> Rest {
@@ -56,9 +63,14 @@ impl Planner<'_> {
             Task::Second(..) => mentions.fill(true),
             Task::Resume(_) => {}
         }
-        self.sequencer.links.push(Link { task: key.0.clone(), rest, mentions });
+        self.sequencer.links.push(Link { task: key.0.clone(), rest, mentions, expansions: 0 });
         self.sequencer.known_links.insert(key, self.sequencer.links.len() - 1);
         Some(self.sequencer.links.len() - 1)
+    }
+
+    /// Whether some task has been expanded for many frames, as happens after a row of independent choices.
+    pub(super) fn is_multiplying(&self) -> bool {
+        self.sequencer.most_expansions > MANY_EXPANSIONS
     }
 
     pub(super) fn mentions(&self, rest: Rest, variable: usize) -> bool {
@@ -91,6 +103,8 @@ impl Planner<'_> {
         if self.sequencer.steps.len() >= FUEL {
             return Term::FAIL;
         }
+        self.sequencer.links[link].expansions += 1;
+        self.sequencer.most_expansions = self.sequencer.most_expansions.max(self.sequencer.links[link].expansions);
         let (task, rest, frame) = (self.sequencer.links[link].task.clone(), self.sequencer.links[link].rest, &key.1);
         let step = crate::with_stack(|| match task {
             Task::Act(term) => self.act(term, rest, frame),
@@ -168,8 +182,7 @@ impl Planner<'_> {
                 if head == Head::Assign {
                     return self.assign(variable, source, rest, frame);
                 }
-                // Numbers past the layout's slots name whole variables.
-                let choice = Local::Assigned { stage: frame.stage, slot: (self.layout.slots.len() + variable) as u32 };
+                let choice = self.whole(variable, frame);
                 let chosen = self.terms.local(choice);
                 let body = self.assign(variable, chosen, rest, frame);
                 self.for_each(choice, source, body, frame)

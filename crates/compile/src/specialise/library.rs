@@ -6,7 +6,7 @@ use throng_model::{Expr, Native, Op};
 
 use super::scope::Scope;
 use super::{Mode, Specialiser};
-use crate::terms::{Head, Local, Loop, Operands, Term};
+use crate::terms::{Head, Local, Loop, Operands, Side, Term};
 use crate::values::{Handle, Primitive};
 
 impl<'a> Specialiser<'a> {
@@ -17,6 +17,10 @@ impl<'a> Specialiser<'a> {
         scope: &Rc<Scope<'a>>,
         mode: Mode,
     ) -> Option<Term> {
+        // What these give can depend on the level, which a prime changes.
+        if matches!(native, Native::TlcGet | Native::TlcGetOrDefault) && mode.side == Side::Next {
+            return None;
+        }
         let operators: Vec<_> = operands.iter().map(|operand| self.operator_in((operand, scope.clone()))).collect();
         let values = operands.iter().zip(&operators).filter(|(_, operator)| operator.is_none());
         let values: Operands = values.map(|(operand, _)| self.term(operand, scope, mode)).collect();

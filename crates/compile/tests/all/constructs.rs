@@ -110,3 +110,34 @@ fn functions_on_infinite_domains_are_applied_at_one_point() {
 fn sampling_does_not_follow_a_value_that_doubles() {
     assert_compiled(r"Init == x = <<0>> /\ y = 0  Next == x' = x \o x /\ y' = y", 9);
 }
+
+#[test]
+fn a_prime_raises_the_level() {
+    let module = r#"---- MODULE M ----
+        EXTENDS Integers, TLC
+        CONSTANTS a, b, nil
+        VARIABLE x
+        Init == x = 0
+        Next == x' = 1 - x
+        StepLevel == TLCGet("level") + 1 = TLCGet("level")'
+        ===="#;
+    assert_eq!(compare(module, Options::default(), 10).errors, 0);
+}
+
+#[test]
+fn a_row_of_independent_choices_is_not_multiplied_out() {
+    let names: Vec<_> = (2..32).map(|divisor| format!("v{divisor}")).collect();
+    let each = |part: &dyn Fn(&str) -> String| names.iter().map(|name| part(name)).collect::<String>();
+    let (list, init) = (each(&|name| format!(", {name}")), each(&|name| format!(r" /\ {name} = <<0>>")));
+    let step = each(&|name| format!(r" /\ (IF x % {} = 0 THEN {name}' = <<x>> ELSE UNCHANGED {name})", &name[1..]));
+    assert_compiled(
+        &format!(
+            r"VARIABLES z{list}
+              Init == x = 0 /\ y = 0 /\ z = 0{init}
+              Move == x < 9 /\ x' = x + 1 /\ UNCHANGED <<y, z>>{step}
+              Next == <<Move>>_<<x{list}>>
+              HoldsEnabled == ENABLED Next"
+        ),
+        10,
+    );
+}
