@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use throng_compile::Machine;
-use throng_compile::{Tier, true_prefix};
+use throng_compile::{Machine, Tier, true_prefix};
 use throng_eval::Instance;
 use throng_model::{Control, Diagnostic, Outcome, Progress, Span, StateGraph, Statistics};
 
@@ -15,10 +14,10 @@ use crate::store::StateId;
 use crate::temporal::{Liveness, Request};
 use crate::{Options, facts, replay, simulate, vacuity};
 
-/// A search that grows past this many states, and past each eightfold of it, pauses to look for temporal
-/// counterexamples, so that they are found even if it would never end.
-const FIRST_PAUSE: StateId = 1 << 21;
-const PAUSE_FACTOR: StateId = 8;
+/// A search pauses at these sizes to look for temporal counterexamples, so that they are found early, and even if it
+/// would never end. The first pauses are only for bad prefixes.
+const PAUSES: [StateId; 6] = [1 << 6, 1 << 12, FIRST_FULL_PAUSE, 1 << 24, 1 << 27, 1 << 30];
+const FIRST_FULL_PAUSE: StateId = 1 << 21;
 /// Deeply nested values are handled by recursion. Untouched pages cost nothing.
 const STACK_BYTES: usize = 256 << 20;
 
@@ -92,7 +91,7 @@ fn carry_out<'a>(
         let wishes =
             Wishes { keep_going, discoveries: options.coverage, edges: options.graph, keys, most_states: None };
         let search = Search::new(instance, plan, machine, control, wishes);
-        match (Checker { instance, plan, control, keep_going, search, answer }).run() {
+        match (Checker { instance, plan, control, options, search, answer }).run() {
             Some(is_exhaustive) => return Ok(is_exhaustive),
             None => (*answer, reduce) = (Answer::new(instance, plan.effects), false),
         }
@@ -103,7 +102,7 @@ struct Checker<'a, 'i> {
     instance: &'a Instance,
     plan: &'a Plan,
     control: &'a Control,
-    keep_going: bool,
+    options: &'a Options,
     search: Search<'a>,
     answer: &'a mut Answer<'i>,
 }
@@ -136,26 +135,30 @@ impl Checker<'_, '_> {
     /// Says whether it came to the end.
     fn search_all(&mut self) -> Result<bool, Halt> {
         let Some(liveness) = &self.plan.liveness else { return self.search.run(StateId::MAX).map(|_| true) };
-        let mut next_pause = FIRST_PAUSE;
         loop {
-            let pause = self.search.run(next_pause)?;
+            let next_pause = PAUSES.into_iter().find(|&size| size > self.search.space.store.len());
+            let pause = self.search.run(next_pause.unwrap_or(StateId::MAX))?;
             self.report_violations();
             self.check_liveness(liveness, pause)?;
-            if pause == Pause::Finished || !(self.keep_going || self.answer.is_clear()) {
+            if pause == Pause::Finished || !(self.options.keep_going || self.answer.is_clear()) {
                 return Ok(pause == Pause::Finished);
             }
-            next_pause = self.search.space.store.len().saturating_mul(PAUSE_FACTOR);
         }
     }
 
     fn check_liveness(&mut self, liveness: &Liveness, pause: Pause) -> Result<(), Halt> {
-        (self.control.progress)(Progress::Search(self.search.statistics()));
-        (self.control.progress)(Progress::Activity("checking temporal properties".into()));
+        let statistics = self.search.statistics();
+        let wants_loops = pause == Pause::Finished || statistics.stored >= FIRST_FULL_PAUSE.into();
+        if wants_loops {
+            (self.control.progress)(Progress::Search(statistics));
+            (self.control.progress)(Progress::Activity("checking temporal properties".into()));
+        }
         let request = Request {
             instance: self.instance,
             control: self.control,
             settled: &self.answer.violated,
-
+            wants_loops,
+            longest_prefix: if pause == Pause::Finished { usize::MAX } else { statistics.depth as usize - 1 },
             needs_level: self.plan.effects.any,
         };
         let findings = self.search.with_workers(|space, workers| {
@@ -165,7 +168,7 @@ impl Checker<'_, '_> {
         for (property, behaviour) in findings.counterexamples {
             self.answer.counterexample(liveness, property, behaviour);
         }
-        if !self.keep_going {
+        if !self.options.keep_going {
             self.answer.outcome.further_violations.clear();
         }
         if let Some(Halt::Incident(_)) = findings.halt {
@@ -190,7 +193,7 @@ impl Checker<'_, '_> {
         outcome.statistics = Some(statistics);
         outcome.coverage = ledger.coverage;
         outcome.discoveries = ledger.discoveries;
-        outcome.graph = ledger.edges.map(|edges| StateGraph {
+        outcome.graph = ledger.edges.filter(|_| self.options.graph).map(|edges| StateGraph {
             variables: replay::variable_names(self.instance),
             states: (0..ledger.stored).map(|id| space.machine.decode(space.store.state(id))).collect(),
             initial: statistics.initial as usize,

@@ -1,7 +1,7 @@
 //! What a model can learn about the run that checks it.
 
 use throng_eval::Instance;
-use throng_model::{Diagnostic, Span, State, Statistics, Trace, Unfinished, Value};
+use throng_model::{Diagnostic, Label, Span, State, Statistics, Trace, Unfinished, Value};
 
 use crate::Options;
 use crate::incident::Halt;
@@ -61,6 +61,16 @@ fn state_record(instance: &Instance, names: &[String], state: &State) -> Value {
 /// Gives `TLCExt!Trace` its value.
 pub fn publish_trace(instance: &Instance, names: &[String], states: &[State]) {
     instance.publish("Trace", Value::tuple(states.iter().map(|state| state_record(instance, names, state))));
+}
+
+/// Gives `TLCGet("action")` its value: the step that led to a state of a trace. The context is the arguments.
+pub fn publish_action(instance: &Instance, label: Option<&Label>, is_initial: bool) {
+    let (model, unnamed) = (instance.model(), if is_initial { "Init" } else { "Next" });
+    let name = label.map_or(unnamed, |label| &model[label.action].name);
+    let parameters = model.definitions.iter().find(|definition| definition.name == name).map(|found| &found.parameters);
+    let names = parameters.into_iter().flatten().map(|&parameter| &model[parameter].name[..]);
+    let context = record(instance, names.zip(label.into_iter().flat_map(|label| label.arguments.clone())));
+    instance.publish("action", record(instance, [("name", text(instance, name)), ("context", context)]));
 }
 
 /// Gives `TLCExt!CounterExample` its value: numbered states, and triples of a state, an action and the next state.

@@ -88,15 +88,15 @@ pub(crate) fn trace(
 ) -> (Trace, Option<Diagnostic>) {
     let variables = variable_names(instance);
     let alias = instance.model().search.alias.as_ref().filter(|_| !states.is_empty());
-    let (variables, states, warning) = match alias.map(|alias| aliased(instance, alias, &variables, &states, loops_to))
-    {
-        Some(Ok((names, shown))) => (names, shown, None),
-        Some(Err(cause)) => {
-            let message = format!("the trace shows the variables, because the alias fails: {}", cause.message);
-            (variables, states, Some(Diagnostic::warning("alias", cause.span, message)))
-        }
-        None => (variables, states, None),
-    };
+    let (variables, states, warning) =
+        match alias.map(|alias| aliased(instance, alias, &variables, &states, &labels, loops_to)) {
+            Some(Ok((names, shown))) => (names, shown, None),
+            Some(Err(cause)) => {
+                let message = format!("the trace shows the variables, because the alias fails: {}", cause.message);
+                (variables, states, Some(Diagnostic::warning("alias", cause.span, message)))
+            }
+            None => (variables, states, None),
+        };
     let closing = loops_to.and_then(|_| labels.get(states.len())?.clone());
     let steps = states.into_iter().zip(labels).map(|(state, label)| TraceStep { label, state }).collect();
     (Trace { variables, steps, loops_to, closing }, warning)
@@ -111,6 +111,7 @@ fn aliased(
     alias: &Expr,
     variables: &[String],
     states: &[State],
+    labels: &[Option<Label>],
     loops_to: Option<usize>,
 ) -> Result<(Vec<String>, Vec<State>), Diagnostic> {
     let (mut fields, mut shown) = (None, Vec::new());
@@ -118,6 +119,7 @@ fn aliased(
     for (index, state) in states.iter().enumerate() {
         if may_read_trace {
             facts::publish_trace(instance, variables, &states[..=index]);
+            facts::publish_action(instance, labels[index].as_ref(), index == 0);
         }
         let next = states.get(index + 1).or(loops_to.map(|start| &states[start])).unwrap_or(state);
         match instance.value(alias, At { level: index as u64 + 1, ..At::step(state, next) })? {

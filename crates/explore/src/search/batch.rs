@@ -226,11 +226,10 @@ impl Batch {
         lists.iter_mut().for_each(Vec::clear);
         let mut start = 0;
         for end in self.outside.iter().copied().chain([self.steps.len() as u32]) {
-            let probes = (start..end)
-                .map(|step| Probe { hash: hash(fixed::<W>(self.identity(step as usize, key_width))), step });
-            match &mut lists[..] {
-                [only] => only.extend(probes),
-                lists => probes.for_each(|probe| lists[shard_of(probe.hash, lists.len())].push(probe)),
+            for step in start..end {
+                let hash = hash(fixed::<W>(self.identity(step as usize, key_width)));
+                let list = shard_of(hash, lists.len());
+                lists[list].push(Probe { hash, step });
             }
             start = end + 1;
         }

@@ -16,9 +16,14 @@ pub struct Ledger {
     pub coverage: Vec<u64>,
     /// Empty if they are not wanted.
     pub discoveries: Vec<u64>,
+    /// Kept if they are wanted, and for a small search, which can then tell whether all its runs end.
     pub edges: Option<Vec<GraphEdge>>,
-    /// Some step leaves the constraints, or does not lead to a deeper level.
-    pub may_run_on: bool,
+    /// The steps seen while `edges` were kept unasked.
+    pub offered: usize,
+    /// Some step leaves the constraints.
+    pub is_cut: bool,
+    /// Some step does not lead to a deeper level.
+    pub turns_back: bool,
     /// The violations that the search went on from.
     pub violations: Vec<Incident>,
 }
@@ -49,8 +54,28 @@ pub fn events(batches: &mut [&mut Batch], failures: Vec<(StateId, Cause)>) -> Ve
 impl Ledger {
     #[inline]
     pub fn add(&mut self, batch: &Batch, store: &Store) {
-        self.may_run_on |= !batch.outside.is_empty();
+        self.is_cut |= !batch.outside.is_empty();
         self.add_steps(batch, store, batch.steps.len(), (batch.ends.len(), batch.fresh.len()));
+    }
+
+    /// The most steps on a run, if all runs are known to end. The search must be complete, and have this depth.
+    pub fn longest_run(&self, depth: u64) -> Option<u64> {
+        if self.is_cut || !self.turns_back {
+            return (!self.is_cut).then(|| depth - 1);
+        }
+        let edges = self.edges.as_ref()?;
+        let (mut waiting, mut steps) = (vec![0; self.stored as usize], vec![0; self.stored as usize]);
+        edges.iter().for_each(|edge| waiting[edge.to] += 1);
+        let mut ready: Vec<_> = (0..waiting.len()).filter(|&state| waiting[state] == 0).collect();
+        while let Some(state) = ready.pop() {
+            let own = edges[edges.partition_point(|edge| edge.from < state)..].iter();
+            for &GraphEdge { to, .. } in own.take_while(|edge| edge.from == state) {
+                steps[to] = steps[to].max(steps[state] + 1);
+                waiting[to] -= 1;
+                ready.extend((waiting[to] == 0).then_some(to));
+            }
+        }
+        steps.into_iter().max().filter(|_| waiting.iter().all(|&count| count == 0))
     }
 
     /// Counts a batch up to the step that ends the search.

@@ -35,6 +35,7 @@ const STEPS_WORTH_SHARING: usize = 8192;
 /// A reduction is given up if it saves less than this factor, once enough is stored to tell and before too much is.
 const LEAST_GAIN: u64 = 3;
 const JUDGE_REDUCTION: std::ops::Range<StateId> = 5_000..200_000;
+const STEPS_OF_A_SMALL_SEARCH: usize = 4096;
 const MOST_SHARDS: usize = 64;
 
 /// How one search differs from another.
@@ -140,7 +141,7 @@ impl<'a> Search<'a> {
         self.ledger = Ledger {
             coverage: vec![0; actions],
             discoveries: vec![0; if wishes.discoveries { actions } else { 0 }],
-            edges: wishes.edges.then(Vec::new),
+            edges: (wishes.edges || !plan.check_deadlock).then(Vec::new),
             ..Ledger::default()
         };
     }
@@ -294,10 +295,15 @@ impl<'a> Search<'a> {
     #[inline]
     fn take_in(&mut self, batches: &mut [&mut Batch], threads: usize) -> Result<(), Halt> {
         let Space { store, graph, .. } = &mut self.space;
+        if !self.rules.wishes.edges && self.ledger.edges.is_some() {
+            let steps: usize = batches.iter().map(|batch| batch.steps.len()).sum();
+            self.ledger.offered += steps;
+            self.ledger.edges.take_if(|_| self.ledger.offered > STEPS_OF_A_SMALL_SEARCH);
+        }
         let (known, level) = (store.len(), store.level_ends.len() as u64);
         let oldest =
-            admit(store, &mut self.intakes, batches, level > 0 && (graph.is_some() || self.rules.wishes.edges));
-        self.ledger.may_run_on |= store.level_ends.last().is_some_and(|&level_end| oldest < level_end);
+            admit(store, &mut self.intakes, batches, level > 0 && (graph.is_some() || self.ledger.edges.is_some()));
+        self.ledger.turns_back |= store.level_ends.last().is_some_and(|&level_end| oldest < level_end);
         if let Some(orbits) = &mut store.orbits {
             batches
                 .iter()

@@ -9,6 +9,7 @@ use std::ops::Range;
 
 pub use graph::Graph;
 pub use pages::{Pages, prefetch};
+use rayon::prelude::*;
 pub(crate) use rows::by_width;
 pub use rows::{Rows, fixed, hash, same};
 pub use table::{Lookup, Table, shard_of};
@@ -85,20 +86,24 @@ impl Store {
 
     /// Builds the seen set anew, after the bits of the states or keys have changed.
     pub fn reindex(&mut self) {
-        use rayon::prelude::*;
-        const AHEAD: usize = 16;
+        const BLOCK: usize = 4096;
+        const LEAD: usize = 32;
 
-        let identities = self.keys.as_ref().unwrap_or(&self.states);
-        let rows = identities.words().par_chunks(identities.width());
-        let hashes: Vec<u32> = rows.with_min_len(4096).map(hash).collect();
-        let shards = self.tables.len();
+        let (identities, shards) = (self.keys.as_ref().unwrap_or(&self.states), self.tables.len());
         self.tables.par_iter_mut().enumerate().for_each(|(shard, table)| {
-            let is_mine = |hash: u32| shard_of(hash, shards) == shard;
-            *table = Table::default();
-            table.reserve(hashes.iter().filter(|&&hash| is_mine(hash)).count());
-            for (id, &hash) in hashes.iter().enumerate().filter(|&(_, &hash)| is_mine(hash)) {
-                hashes.get(id + AHEAD).into_iter().for_each(|&later| table.prefetch(later));
-                table.add(hash, id as StateId);
+            table.clear();
+            let mut own = vec![(0, 0); BLOCK];
+            for (block, first) in identities.words().chunks(BLOCK * identities.width()).zip((0..).step_by(BLOCK)) {
+                let mut count = 0;
+                for (hash, id) in block.chunks(identities.width()).map(hash).zip(first..) {
+                    own[count] = (hash, id);
+                    count += usize::from(shard_of(hash, shards) == shard);
+                }
+                table.reserve(count);
+                for (index, &(hash, id)) in own[..count].iter().enumerate() {
+                    table.prefetch(own[(index + LEAD) % BLOCK].0);
+                    table.add(hash, id);
+                }
             }
         });
     }

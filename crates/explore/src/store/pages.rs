@@ -65,6 +65,12 @@ impl<T: Word> Pages<T> {
         self.extend(1)[0] = value;
     }
 
+    pub fn truncate(&mut self, length: usize) {
+        let used = self.length * size_of::<T>();
+        self.length = self.length.min(length);
+        self.map[self.length * size_of::<T>()..used].fill(0);
+    }
+
     pub fn bytes(&self) -> u64 {
         (self.length * size_of::<T>()) as u64
     }
@@ -131,6 +137,8 @@ mod tests {
     fn growth_keeps_the_contents_and_adds_zeros() {
         let mut pages = super::Pages::<u64>::default();
         (0..1_000_000).for_each(|value| pages.push(value));
+        pages.push(7);
+        pages.truncate(1_000_000);
         assert!(pages.extend(1_000_000).iter().all(|&value| value == 0));
         assert!(pages[..1_000_000].iter().copied().eq(0..1_000_000));
     }

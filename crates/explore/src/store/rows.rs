@@ -1,5 +1,7 @@
 //! Packed states side by side, and the word operations on them.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 use throng_compile::Migration;
 
@@ -75,10 +77,22 @@ impl Rows {
         self.words.bytes()
     }
 
+    /// Works in place, a block at a time, in the direction that overwrites only what has been read.
     pub fn migrate(&mut self, migration: &Migration, width: usize) {
-        let mut words = Pages::zeroed(self.words.len() / self.width * width);
-        let pairs = self.words.par_chunks(self.width).zip(words.par_chunks_mut(width));
-        pairs.with_min_len(1024).for_each(|(old, new)| migration.apply(old, new));
-        *self = Rows { width, words };
+        const BLOCK: usize = 1 << 16;
+        let (old_width, count) = (self.width, self.words.len() / self.width);
+        let mut blocks: Vec<_> = (0..count).step_by(BLOCK).map(|start| start..count.min(start + BLOCK)).collect();
+        if width > old_width {
+            self.words.extend(count * (width - old_width));
+            blocks.reverse();
+        }
+        let mut old = Vec::new();
+        for Range { start, end } in blocks {
+            self.words[start * old_width..end * old_width].clone_into(&mut old);
+            let pairs = old.par_chunks(old_width).zip(self.words[start * width..end * width].par_chunks_mut(width));
+            pairs.with_min_len(1024).for_each(|(old, new)| migration.apply(old, new));
+        }
+        self.words.truncate(count * width);
+        self.width = width;
     }
 }

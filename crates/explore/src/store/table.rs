@@ -58,6 +58,11 @@ impl Table {
         }
     }
 
+    pub fn clear(&mut self) {
+        self.slots.fill(0);
+        self.used = 0;
+    }
+
     /// Fills a vacant slot. Room must have been reserved.
     #[inline(always)]
     pub fn fill(&mut self, slot: usize, hash: u32, id: StateId) {

@@ -67,6 +67,10 @@ pub struct Request<'a> {
     /// For each property, whether it is already known to be violated.
     pub settled: &'a [bool],
 
+    /// If not, only what a machine-closed specification makes cheap: the goals that a finite run meets.
+    pub wants_loops: bool,
+    /// A longer bad prefix is ignored, since one through the states not yet expanded might be shorter.
+    pub longest_prefix: usize,
     pub needs_level: bool,
 }
 
@@ -110,17 +114,21 @@ impl Liveness {
 
     /// Looks for counterexamples among the states expanded so far, one goal to a worker.
     pub fn check(&self, space: &Space, workers: &mut [&mut Worker], request: &Request) -> Findings {
+        if !request.wants_loops && !self.is_machine_closed {
+            return Findings::default();
+        }
+        let is_wanted = |goal: &&Goal| request.wants_loops || (goal.conditions.is_empty() && goal.rest.is_guarantee());
         let labels = Labels::new(&self.atoms, space, request.control, request.needs_level);
         let open: Vec<_> = self.requirements.iter().filter(|required| !request.settled[required.property]).collect();
-        let mut goals: Vec<_> = open.iter().flat_map(|required| &required.goals).collect();
+        let mut goals: Vec<_> = open.iter().flat_map(|required| &required.goals).filter(is_wanted).collect();
         let (any_behaviour, fair_states) = (Goal::of(TRUE), FairStates::default());
         goals.extend((is_constrained(request.instance.model()) && self.assumed.rest != TRUE).then_some(&any_behaviour));
         let mut results = self.hunt_all(&goals, &labels, &fair_states, workers).into_iter();
 
         let (mut findings, mut reader) = (Findings::default(), Reader::new(&labels, workers[0]));
         for requirement in open {
-            let results = results.by_ref().take(requirement.goals.len()).collect();
-            match self.best(requirement, results, request.instance, &mut reader) {
+            let results = results.by_ref().take(requirement.goals.iter().filter(is_wanted).count()).collect();
+            match self.best(requirement, results, request, &mut reader) {
                 Ok(found) => findings.counterexamples.extend(found.map(|found| (requirement.property, found))),
                 Err(halt) => return Findings { halt: Some(halt), halted_at: Some(requirement.property), ..findings },
             }
@@ -155,10 +163,11 @@ impl Liveness {
         &self,
         requirement: &Requirement,
         results: Vec<Result<Option<Lasso>, Halt>>,
-        instance: &Instance,
+        &Request { instance, longest_prefix, .. }: &Request,
         reader: &mut Reader,
     ) -> Result<Option<Behaviour>, Halt> {
         let lassos = results.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten();
+        let lassos = lassos.filter(|lasso| lasso.bad_prefix.is_none_or(|prefix| prefix.length() <= longest_prefix));
         let length = |lasso: &Lasso| (lasso.bad_prefix.map_or(usize::MAX, BadPrefix::length), lasso.steps.len());
         let Some(lasso) = lassos.min_by_key(length) else { return Ok(None) };
         let view = instance.model().search.view.as_ref();

@@ -127,8 +127,8 @@ pub(crate) fn warnings(
         return vec![no_initial_state(model, if statistics.generated == 0 { HERE } else { "inside the constraint" })];
     }
     let mut warnings = Vec::new();
-    if !plan.check_deadlock && !ledger.may_run_on {
-        warnings.push(stuck(model, statistics.depth - 1, HERE));
+    if !plan.check_deadlock {
+        warnings.extend(ledger.longest_run(statistics.depth).map(|steps| stuck(model, steps, HERE)));
     }
     if ledger.coverage.contains(&0) {
         let actions = model.actions.iter().zip(&ledger.coverage).zip(marks::countable(model, &behaviour.next));

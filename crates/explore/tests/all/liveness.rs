@@ -47,6 +47,13 @@ fn safety_in_disguise_gets_a_shortest_finite_run() {
 }
 
 #[test]
+fn a_bad_prefix_ends_a_search_without_end() {
+    let body = r"VARIABLE x  Spec == x = 0 /\ [][x' \in {x + 1, x + 2}]_x  P == [](x = 1 => [](x # 5))";
+    let outcome = check(body, "SPECIFICATION Spec PROPERTY P");
+    assert_eq!((lasso(&outcome), counts(&outcome).0 < 100), ((vec![0, 1, 3, 5], None), true));
+}
+
+#[test]
 fn a_bad_prefix_must_extend_to_a_behaviour() {
     assert_eq!(with("[]<>(x = 0)", "x = 0 => [](x < 3)", "").verdict, Verdict::Holds);
     assert_eq!(lasso(&with("<>(x = 5)", "x = 0 => [](x < 3)", "")), (vec![0, 1, 2, 3], None));

@@ -60,6 +60,7 @@ fn no_initial_state() {
 fn runs_that_all_stop() {
     let found = warnings(r"Spec == x = 0 /\ [][Up]_x", "SPECIFICATION Spec CHECK_DEADLOCK FALSE");
     assert_eq!(found, ["stuck: every run stops after at most 3 steps in this instance"]);
+    assert_eq!(warnings(r"Spec == x \in 0..3 /\ [][Up]_x", "SPECIFICATION Spec CHECK_DEADLOCK FALSE"), found);
     assert_eq!(warnings("", "SPECIFICATION Ring CHECK_DEADLOCK FALSE"), [""; 0]);
 }
 
