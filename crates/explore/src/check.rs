@@ -11,7 +11,7 @@ use crate::incident::{Halt, Incident};
 use crate::plan::{Effects, Plan};
 use crate::search::{Pause, Search, Wishes};
 use crate::store::StateId;
-use crate::temporal::{Liveness, Request};
+use crate::temporal::{Explored, Liveness, Request};
 use crate::{Options, facts, replay, simulate, vacuity};
 
 /// A search pauses at these sizes to look for temporal counterexamples, so that they are found early, and even if it
@@ -162,7 +162,9 @@ impl Checker<'_, '_> {
             needs_level: self.plan.effects.any,
         };
         let findings = self.search.with_workers(|space, workers| {
-            let findings = liveness.check(space, workers, &request);
+            let graph = space.graph.as_ref().expect("a search with temporal properties keeps its graph");
+            let explored = Explored { store: &space.store, graph, machine: &space.machine };
+            let findings = liveness.check(explored, workers, &request);
             if let Some(Halt::Outgrown) = findings.halt { Err(Halt::Outgrown) } else { Ok(findings) }
         })?;
         for (property, behaviour) in findings.counterexamples {

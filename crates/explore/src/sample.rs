@@ -94,7 +94,7 @@ fn add_walks(
                 (*random, walker) = (before, Walker::new(&search.space.machine, plan, control));
             }
             Err(Trouble::Halt(_)) => break,
-            Err(Trouble::Fault(_)) => fruitless += 1,
+            Err(_) => fruitless += 1,
         }
     }
     states.truncate(limit);

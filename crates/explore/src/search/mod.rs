@@ -7,25 +7,26 @@
 mod admit;
 mod batch;
 mod crew;
+mod initial;
 mod ledger;
 mod pace;
+mod rules;
 mod space;
-
-use std::ops::ControlFlow;
 
 use admit::{Intake, admit};
 use batch::{Batch, Round};
 use crew::{Lane, Pool};
 use ledger::Ledger;
 use pace::Pace;
-use rayon::prelude::*;
+use rules::Rules;
+pub use rules::Wishes;
 pub use space::Space;
-use throng_compile::{Machine, Steps, Worker};
+use throng_compile::{Machine, Worker};
 use throng_eval::Instance;
 use throng_model::{Control, Progress, Statistics, Unfinished};
 
 use crate::facts;
-use crate::incident::{Cause, Halt, Place, poll};
+use crate::incident::{Cause, Halt, poll};
 use crate::plan::{Plan, Scope};
 use crate::store::{Graph, NONE, Pages, Rows, StateId, Store};
 
@@ -37,60 +38,6 @@ const LEAST_GAIN: u64 = 3;
 const JUDGE_REDUCTION: std::ops::Range<StateId> = 5_000..200_000;
 const STEPS_OF_A_SMALL_SEARCH: usize = 4096;
 const MOST_SHARDS: usize = 64;
-
-/// How one search differs from another.
-#[derive(Clone, Copy, Default)]
-pub struct Wishes {
-    pub keep_going: bool,
-    pub discoveries: bool,
-    pub edges: bool,
-    /// Tell states apart by the machine's keys, if it has any.
-    pub keys: bool,
-    /// Give up as soon as there are more states.
-    pub most_states: Option<usize>,
-}
-
-/// What the threads read while they work.
-pub struct Rules<'a> {
-    instance: &'a Instance,
-    plan: &'a Plan,
-    control: &'a Control,
-    wishes: Wishes,
-    /// For each scope, the checks that have not failed yet.
-    active: [Vec<usize>; 3],
-    check_deadlock: bool,
-}
-
-impl<'a> Rules<'a> {
-    fn new(instance: &'a Instance, plan: &'a Plan, control: &'a Control, wishes: Wishes) -> Self {
-        let active = [Scope::State, Scope::Initial, Scope::Step].map(|scope| plan.checks_of(scope));
-        Rules { instance, plan, control, wishes, active, check_deadlock: plan.check_deadlock }
-    }
-
-    #[inline]
-    fn active(&self, scope: Scope) -> &[usize] {
-        &self.active[scope as usize]
-    }
-
-    /// Whether each step from this level needs a look, be its state new or not.
-    #[inline]
-    fn screens_steps(&self, level: u64) -> bool {
-        let scope = if level == 0 { Scope::Initial } else { Scope::Step };
-        self.plan.constraint.is_some() || self.plan.action_constraint.is_some() || !self.active(scope).is_empty()
-    }
-
-    /// Stops looking for a cause. False if that had already been done.
-    fn retire(&mut self, cause: &Cause) -> bool {
-        match cause {
-            Cause::Check(check, _) => {
-                let active = &mut self.active[self.plan.checks[*check].scope as usize];
-                active.extract_if(.., |other| other == check).count() > 0
-            }
-            Cause::Deadlock => std::mem::take(&mut self.check_deadlock),
-            Cause::Error(_) => true,
-        }
-    }
-}
 
 pub struct Search<'a> {
     rules: Rules<'a>,
@@ -198,56 +145,6 @@ impl<'a> Search<'a> {
 
     fn view(&self) -> Round<'_> {
         Round { rules: &self.rules, space: &self.space, level: self.space.store.level_ends.len() as u64 }
-    }
-
-    /// Stores the initial states. After [`Halt::Outgrown`], it must start again.
-    fn start(&mut self, pool: &mut Pool) -> Result<(), Halt> {
-        let (mut generator, mut result) = (self.space.machine.worker(), Ok(()));
-        pool.clear();
-        generator.set_level(0);
-        let generated = generator.initial(&mut |steps| {
-            result = self.offer_initial(steps, pool);
-            if result.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-        });
-        result?;
-        self.commit_initial(pool)?;
-        generated.map_err(|stop| Halt::of(stop, Place::NOWHERE))
-    }
-
-    fn offer_initial(&mut self, steps: &Steps, pool: &mut Pool) -> Result<(), Halt> {
-        let size = self.batch_size();
-        let batches = if size < STEPS_PER_BATCH || self.lanes.len() == 1 {
-            1
-        } else {
-            (self.work as usize / 4).min(crew::STEPS_PER_ROUND * self.lanes.len()) / size
-        };
-        for step in 0..steps.len() {
-            if pool.used().last().is_none_or(|batch| batch.steps.len() >= size) {
-                if pool.used().len() >= batches {
-                    self.commit_initial(pool)?;
-                }
-                pool.next(self.view()).reset(NONE, self.space.machine.width());
-            }
-            let batch = pool.used().last_mut().expect("one was just added");
-            batch.steps.push(steps.state(step), None, steps.weight(step));
-        }
-        if self.space.machine.wants_to_adapt(self.work) { Err(Halt::Outgrown) } else { Ok(()) }
-    }
-
-    fn commit_initial(&mut self, pool: &mut Pool) -> Result<(), Halt> {
-        let mut batches: Vec<_> = pool.used().iter_mut().collect();
-        let threads = if batches.len() > 1 { self.lanes.len() } else { 1 };
-        let (lists, share) = (threads.min(self.intakes.len()), batches.len().div_ceil(threads).max(1));
-        let round = Round { rules: &self.rules, space: &self.space, level: 0 };
-        batches.par_chunks_mut(share).zip(&mut self.lanes).for_each(|(batches, lane)| {
-            for batch in batches {
-                batch.ends.push(batch.steps.len() as u32);
-                batch.prepare(round, &mut lane.worker, lists);
-            }
-        });
-        let committed = self.commit(&mut batches, threads);
-        pool.clear();
-        committed
     }
 
     /// Expands some of the states up to `level_end`.

@@ -7,6 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use throng_compile::{Machine, Worker};
 use throng_model::{Control, Unfinished};
 
+use super::Explored;
 use super::formula::{AtomId, Ltl};
 use super::translate::{Atom, Meaning};
 use crate::incident::{Halt, Place, poll};
@@ -71,10 +72,10 @@ pub struct Labels<'a> {
 }
 
 impl<'a> Labels<'a> {
-    pub fn new(atoms: &'a [Atom], space: &'a crate::search::Space, control: &'a Control, needs_level: bool) -> Self {
-        let graph = space.graph.as_ref().expect("a search with temporal properties keeps its graph");
+    pub fn new(atoms: &'a [Atom], explored: Explored<'a>, control: &'a Control, needs_level: bool) -> Self {
+        let Explored { store, graph, machine } = explored;
         let columns = atoms.iter().map(|_| Default::default()).collect();
-        Labels { atoms, store: &space.store, graph, machine: &space.machine, control, columns, needs_level }
+        Labels { atoms, store, graph, machine, control, columns, needs_level }
     }
 
     pub fn target(&self, step: Step) -> StateId {

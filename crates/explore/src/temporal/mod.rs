@@ -21,14 +21,14 @@ use goal::Goal;
 use hunt::{BadPrefix, FairStates, Lasso, hunt};
 use labels::{Labels, Reader};
 use rayon::prelude::*;
-use throng_compile::Worker;
+use throng_compile::{Machine, Worker};
 use throng_eval::Instance;
 use throng_model::{Control, Diagnostic, Model, Span, Unfinished};
 use translate::{Atom, FairAction, Meaning};
 pub use translate::{DEEPEST, Translator};
 
 use crate::incident::Halt;
-use crate::search::Space;
+use crate::store::{Graph, Store};
 use crate::syntax::Scoped;
 
 /// The part of a property that is neither an invariant nor a rule for each step.
@@ -58,6 +58,14 @@ pub struct Findings {
     pub halted_at: Option<usize>,
     /// No behaviour satisfies the specification.
     pub is_vacuous: bool,
+}
+
+/// Where to look.
+#[derive(Clone, Copy)]
+pub struct Explored<'a> {
+    pub store: &'a Store,
+    pub graph: &'a Graph,
+    pub machine: &'a Machine,
 }
 
 /// What to look for.
@@ -113,13 +121,14 @@ impl Liveness {
     }
 
     /// Looks for counterexamples among the states expanded so far, one goal to a worker.
-    pub fn check(&self, space: &Space, workers: &mut [&mut Worker], request: &Request) -> Findings {
+    pub fn check(&self, explored: Explored, workers: &mut [&mut Worker], request: &Request) -> Findings {
         if !request.wants_loops && !self.is_machine_closed {
             return Findings::default();
         }
         let is_wanted = |goal: &&Goal| request.wants_loops || (goal.conditions.is_empty() && goal.rest.is_guarantee());
-        let labels = Labels::new(&self.atoms, space, request.control, request.needs_level);
-        let open: Vec<_> = self.requirements.iter().filter(|required| !request.settled[required.property]).collect();
+        let labels = Labels::new(&self.atoms, explored, request.control, request.needs_level);
+        let open: Vec<_> =
+            self.requirements.iter().filter(|required| request.settled.get(required.property) != Some(&true)).collect();
         let mut goals: Vec<_> = open.iter().flat_map(|required| &required.goals).filter(is_wanted).collect();
         let (any_behaviour, fair_states) = (Goal::of(TRUE), FairStates::default());
         goals.extend((is_constrained(request.instance.model()) && self.assumed.rest != TRUE).then_some(&any_behaviour));

@@ -11,13 +11,16 @@ Init == x \in 0..1
 Next == x' \in {x + 1, x + 2, 0}
 Low == x < 12
 Lower == x < 5
+Spec == Init /\ [][Next]_x /\ WF_x(Next)
+Climbs == <>(x > 3)
+Returns == []<>(x # 3)
 ";
 
 fn simulate(config: &str, seed: u64, threads: usize, tight: bool) -> Outcome {
     let simulation = Some(Simulation { seed, depth: 20, runs: Some(500), ..Simulation::default() });
     check_with(
         WALK,
-        &format!("INIT Init NEXT Next {config}"),
+        &format!("SPECIFICATION Spec {config}"),
         &Options { simulation, tight, ..Options::default() },
         &workers(threads),
     )
@@ -36,6 +39,14 @@ fn a_simulation_that_finds_nothing_proves_nothing() {
     let outcome = simulate("INVARIANT Low CONSTRAINT Lower", 1, 2, false);
     let statistics = outcome.statistics.unwrap();
     assert_eq!((outcome.verdict, statistics.runs, statistics.generated), (Verdict::Unknown, 500, 10_000));
+}
+
+#[test]
+fn a_simulation_finds_fair_loops_only() {
+    let outcome = simulate("PROPERTY Climbs", 1, 2, true);
+    let trace = &violation(&outcome).trace;
+    assert!(trace.loops_to < Some(trace.steps.len() - 1) && numbers(trace).iter().all(|&x| x <= 3), "{trace:?}");
+    assert_eq!(simulate("PROPERTY Returns", 1, 2, false).verdict, Verdict::Unknown);
 }
 
 #[test]

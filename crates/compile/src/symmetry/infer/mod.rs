@@ -40,6 +40,7 @@ pub struct Inference<'a> {
     /// By the address of an expression.
     free_names: HashMap<usize, Vec<LocalId>>,
     values: HashMap<usize, Option<Value>>,
+    costly: HashMap<usize, bool>,
     fuel: u32,
 }
 
@@ -56,15 +57,24 @@ impl<'a> Inference<'a> {
     pub fn new(instance: &'a Instance) -> Self {
         let mut classes = Classes::default();
         let variables = instance.model().variables.iter().map(|_| classes.fresh()).collect();
-        let (locals, applications, definitions, free_names, values) = Default::default();
-        Inference { instance, classes, variables, locals, applications, definitions, free_names, values, fuel: FUEL }
+        let (locals, applications, definitions, free_names, values, costly) = Default::default();
+        Inference {
+            instance,
+            classes,
+            variables,
+            locals,
+            applications,
+            definitions,
+            free_names,
+            values,
+            costly,
+            fuel: FUEL,
+        }
     }
 
     pub fn class(&mut self, expr: &'a Expr) -> Option<Class> {
         self.fuel = self.fuel.checked_sub(1)?;
-        if !self.is_construction(expr)
-            && let Some(value) = self.constant(expr)
-        {
+        if let Some(value) = self.constant(expr) {
             let class = self.classes.fresh();
             self.classes.constants.extend((!matches!(value, Value::Bool(_))).then_some((class, value)));
             return Some(class);
@@ -72,24 +82,34 @@ impl<'a> Inference<'a> {
         crate::with_stack(|| self.by_kind(expr))
     }
 
-    /// Whether it builds a set that may be far larger than its text.
-    fn is_construction(&self, mut expr: &'a Expr) -> bool {
-        for _ in 0..16 {
-            expr = match &expr.kind {
-                Kind::Call(id, arguments) if arguments.is_empty() => &self.instance.model()[*id].body,
-                Kind::Op(op, _) => {
-                    return matches!(op, Op::Subsets | Op::Functions | Op::Records | Op::Product | Op::Union);
-                }
-                _ => break,
-            };
+    /// Whether evaluating it may take long: it builds a set far larger than its text, or recurses. Such a constant is
+    /// followed by the rules instead, which are as sound and only find less.
+    fn is_costly(&mut self, expr: &'a Expr) -> bool {
+        if let Some(&known) = self.costly.get(&expr.address()) {
+            return known;
         }
-        false
+        // A recursion that comes back here finds this.
+        self.costly.insert(expr.address(), true);
+        let model = self.instance.model();
+        let behind = match &expr.kind {
+            Kind::Op(Op::Subsets | Op::Functions | Op::Records | Op::Product | Op::Sequences, _)
+            | Kind::RecursiveFunction(..) => return true,
+            Kind::Call(id, _) => Some(&model[*id].body),
+            Kind::Parameter(id) => model[*id].value.as_ref(),
+            _ => None,
+        };
+        let is_costly =
+            expr.children().into_iter().chain(behind).any(|part| crate::with_stack(|| self.is_costly(part)));
+        self.costly.insert(expr.address(), is_costly);
+        is_costly
     }
 
-    /// The value, if it is constant and all written out.
+    /// The value, if it is constant, cheap and all written out.
     fn constant(&mut self, expr: &'a Expr) -> Option<Value> {
         if !self.values.contains_key(&expr.address()) {
-            let is_constant = self.free_names(expr).is_empty() && self.instance.level(expr) == Level::Constant;
+            let is_constant = self.free_names(expr).is_empty()
+                && !self.is_costly(expr)
+                && self.instance.level(expr) == Level::Constant;
             let value = match is_constant.then(|| self.instance.value(expr, At::default()).ok()).flatten() {
                 Some(Value::Lazy(set)) => match *set {
                     LazySet::Interval(low, high) if high.saturating_sub(low) < LONGEST_INTERVAL => {

@@ -1,139 +1,38 @@
 //! Random runs on all threads. A run depends only on the seed and its number, and the lowest-numbered fault is reported.
 
+mod loops;
+mod walker;
+
 use std::ops::ControlFlow;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use fastrand::Rng;
 use rayon::prelude::*;
-use throng_compile::{Machine, Steps, Stop, Worker};
+use throng_compile::{Machine, Steps};
 use throng_eval::Instance;
 use throng_model::{Control, Diagnostic, Progress, Span, State, Statistics, Unfinished};
 
+pub use walker::{Trouble, Walker};
+
 use crate::answer::Answer;
-use crate::incident::{Cause, Halt, poll};
-use crate::plan::{Plan, Scope};
+use crate::incident::{Halt, poll};
+use crate::plan::Plan;
 use crate::{Simulation, facts};
 
 /// Runs start from a uniform sample of this many initial states, drawn from at most that many.
 const KEPT_INITIAL: usize = 1 << 20;
 const SEEN_INITIAL: usize = 1 << 24;
-const STATES_PER_POLL: usize = 64;
 /// About this many steps lie between two reports of progress.
 const STEPS_PER_ROUND: u64 = 1 << 18;
-
-/// What ends a run early.
-pub enum Trouble {
-    Halt(Halt),
-    /// At the end of the walker's run.
-    Fault(Cause),
-}
-
-impl From<Halt> for Trouble {
-    fn from(halt: Halt) -> Trouble {
-        Trouble::Halt(halt)
-    }
-}
-
-impl From<Stop> for Trouble {
-    fn from(stop: Stop) -> Trouble {
-        match stop {
-            Stop::Outgrown => Trouble::Halt(Halt::Outgrown),
-            Stop::Error(error) => Trouble::Fault(Cause::Error(error)),
-        }
-    }
-}
-
-#[repr(align(128))]
-pub struct Walker<'a> {
-    plan: &'a Plan,
-    control: &'a Control,
-    worker: Worker,
-    width: usize,
-    successors: Steps,
-    /// The successors that are still to be tried.
-    untried: Vec<u32>,
-    pub run: Steps,
-    /// The successors generated.
-    work: u64,
-}
-
-impl<'a> Walker<'a> {
-    pub fn new(machine: &Machine, plan: &'a Plan, control: &'a Control) -> Self {
-        let (worker, width) = (machine.worker(), machine.width());
-        let (successors, run) = (Steps::new(width), Steps::new(width));
-        Walker { plan, control, worker, width, successors, untried: Vec::new(), run, work: 0 }
-    }
-
-    /// Makes `run` a random run of at most `depth` states, checking each.
-    pub fn walk(&mut self, start: &[u64], depth: usize, random: &mut Rng) -> Result<(), Trouble> {
-        self.run.clear();
-        self.run.push(start, None, 1);
-        self.judge_last()?;
-        while self.run.len() < depth && self.step(random)? {
-            if self.run.len().is_multiple_of(STATES_PER_POLL) {
-                poll(self.control)?;
-            }
-        }
-        Ok(())
-    }
-
-    /// False if every successor is outside the constraints.
-    fn step(&mut self, random: &mut Rng) -> Result<bool, Trouble> {
-        let length = self.run.len();
-        self.successors.clear();
-        self.worker.set_level(length as u64);
-        self.worker.successors(self.run.state(length - 1), &mut self.successors)?;
-        let count = self.successors.len() as u32;
-        self.work += u64::from(count);
-        if count == 0 && self.plan.check_deadlock {
-            return Err(Trouble::Fault(Cause::Deadlock));
-        }
-        self.untried.clear();
-        for left in (1..=count).rev() {
-            let drawn = random.u32(..left);
-            let chosen = if left == count { drawn } else { self.untried.swap_remove(drawn as usize) };
-            self.run.push(self.successors.state(chosen as usize), self.successors.action(chosen as usize), 1);
-            self.judge_last()?;
-            if self.plan.admits(
-                &mut self.worker,
-                length as u64,
-                Some(self.run.state(length - 1)),
-                self.run.state(length),
-            )? {
-                return Ok(true);
-            }
-            self.run.truncate(length);
-            if left == count {
-                self.untried.extend((0..count).filter(|&other| other != chosen));
-            }
-        }
-        Ok(false)
-    }
-
-    fn judge_last(&mut self) -> Result<(), Trouble> {
-        let level = self.run.len() - 1;
-        let (before, state) = (level.checked_sub(1).map(|before| self.run.state(before)), self.run.state(level));
-        let skipped = if before.is_some() { Scope::Initial } else { Scope::Step };
-        for (index, _) in self.plan.checks.iter().enumerate().filter(|(_, check)| check.scope != skipped) {
-            if let Some(cause) = self.plan.judge(index, &mut self.worker, level as u64, before, state)? {
-                return Err(Trouble::Fault(cause));
-            }
-        }
-        Ok(())
-    }
-
-    pub fn states(&self, machine: &Machine) -> Vec<State> {
-        (0..self.run.len()).map(|index| machine.decode(self.run.state(index))).collect()
-    }
-}
 
 /// What some runs came to.
 #[derive(Default)]
 struct Tally {
     /// The numbers of the runs that must be made again, after the machine has adapted.
     again: Vec<u64>,
-    fault: Option<(u64, Cause, Vec<State>)>,
+    /// With the number and the states of its run.
+    fault: Option<(u64, Trouble, Vec<State>)>,
     halt: Option<Halt>,
     runs: u64,
     states: u64,
@@ -167,20 +66,19 @@ pub fn simulate(
     answer.outcome.statistics = Some(simulator.statistics());
     answer.outcome.coverage = simulator.total.coverage;
     match (simulator.total.fault, result) {
-        (Some((_, cause, run)), _) => answer.incident(plan, cause, run),
+        (Some((_, Trouble::Fault(cause), run)), _) => answer.incident(plan, cause, run),
+        (Some((_, Trouble::Temporal(property, behaviour), _)), _) => {
+            plan.liveness.iter().for_each(|liveness| answer.counterexample(liveness, property, behaviour.clone()));
+        }
         (None, Err(Trouble::Fault(cause))) => answer.incident(plan, cause, Vec::new()),
         (None, Err(Trouble::Halt(Halt::Unfinished(reason)))) => answer.give_up(*reason),
-        (None, _) => {
+        _ => {
             if simulator.initial.is_empty() {
                 answer.outcome.diagnostics.push(crate::vacuity::no_initial_state(instance.model(), "in this instance"));
             }
             let message = format!("{} random runs found no violation, which proves nothing", simulator.total.runs);
             answer.give_up(Unfinished::OutOfMethod(Diagnostic::warning("simulation", Span::NONE, message)));
         }
-    }
-    if plan.liveness.is_some() {
-        let message = "a simulation checks invariants and step properties, but no other temporal formula";
-        answer.outcome.diagnostics.push(Diagnostic::warning("simulation", Span::NONE, message));
     }
 }
 
@@ -197,7 +95,7 @@ impl Simulator<'_> {
             match result.and(generated.map_err(Trouble::from)) {
                 Err(Trouble::Halt(Halt::Outgrown)) => _ = self.machine.adapt(),
                 Err(Trouble::Fault(cause)) => {
-                    self.total.fault = Some((0, cause.clone(), walker.states(&self.machine)));
+                    self.total.fault = Some((0, Trouble::Fault(cause.clone()), walker.states(&self.machine)));
                     return Err(Trouble::Fault(cause));
                 }
                 result => return result,
@@ -293,11 +191,12 @@ impl Simulator<'_> {
         }
         let mut random = Rng::with_seed(Rng::with_seed(self.simulation.seed).u64(..) ^ Rng::with_seed(number).u64(..));
         let start = &self.initial[random.usize(..self.initial.len() / walker.width) * walker.width..][..walker.width];
-        match walker.walk(start, self.simulation.depth, &mut random).and_then(|()| Ok(poll(self.control)?)) {
+        let walked = walker.walk(start, self.simulation.depth, &mut random).and_then(|()| Ok(poll(self.control)?));
+        match walked.and_then(|()| self.check_loops(walker)) {
             Ok(()) => {}
             Err(Trouble::Halt(Halt::Outgrown)) => return tally.again.push(number),
             Err(Trouble::Halt(halt)) => tally.halt = Some(halt),
-            Err(Trouble::Fault(cause)) => tally.fault = Some((number, cause, walker.states(&self.machine))),
+            Err(fault) => tally.fault = Some((number, fault, walker.states(&self.machine))),
         }
         let length = walker.run.len();
         (tally.runs, tally.states, tally.depth) =
