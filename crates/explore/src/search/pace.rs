@@ -47,8 +47,8 @@ impl Pace {
         if self.volume < MOST_BETWEEN_LOOKS && !self.is_longer(self.sources, WORK_BETWEEN_LOOKS) {
             return false;
         }
-        if self.sources > 0 {
-            self.nanos_per_source = (self.looked.elapsed().as_nanos() as usize * threads / self.sources) as u64;
+        if let Some(nanos) = (self.looked.elapsed().as_nanos() as usize * threads).checked_div(self.sources) {
+            self.nanos_per_source = nanos as u64;
         }
         self.restart();
         true
