@@ -8,10 +8,11 @@ mod scope;
 use std::rc::Rc;
 
 use hashbrown::HashMap;
-use throng_eval::Instance;
-use throng_model::{DefinitionId, Expr, Kind, Op, Update};
+use throng_eval::{At, Instance, Operand};
+use throng_model::{DefinitionId, Expr, Kind, Native, Op, Update};
 
 use self::scope::{Meaning, Scope};
+use crate::constants::evaluate;
 use crate::terms::{Head, Local, Operands, Side, Term, Terms};
 use crate::values::{Handle, Items, Lazy, Primitive};
 
@@ -77,9 +78,23 @@ impl<'a> Specialiser<'a> {
         self.terms.settled(term)
     }
 
+    /// Whether a constant formula is true. It has had no effect unless it is.
     pub fn is_true(&mut self, expr: &'a Expr) -> bool {
         let term = self.function_of_states(expr);
-        crate::constants::evaluate(self.terms, term) == Some(Handle::TRUE)
+        let term = match self.terms.parts(term) {
+            (Head::Primitive(Primitive::Settle), inner) => inner[0],
+            _ => term,
+        };
+        // Printing a value that is hard to compute is what many assumptions are for.
+        let (Head::Native { native: Native::PrintT, .. }, &[shown]) =
+            (self.terms.head(term), self.terms.operands(term))
+        else {
+            return evaluate(self.terms, term) == Some(Handle::TRUE);
+        };
+        evaluate(self.terms, shown).is_some_and(|shown| {
+            let operands = &mut [Operand::Value(self.terms.operations.value(shown))];
+            self.instance.native(Native::PrintT, operands, At::default()).is_ok()
+        })
     }
 
     fn root(&mut self, expr: &'a Expr, mode: Mode) -> Term {
