@@ -131,8 +131,11 @@ impl Report {
             ViolationKind::Assumption => "assumption",
             ViolationKind::Assertion => "assertion",
         };
-        let name = violation.property.as_ref().filter(|_| violation.kind != ViolationKind::Deadlock);
-        let mut phrase = name.map_or(noun.to_owned(), |name| format!("{noun} {name}"));
+        let mut phrase = match &violation.property {
+            Some(name) if name.contains(noun) => name.clone(),
+            Some(name) if violation.kind != ViolationKind::Deadlock => format!("{noun} {name}"),
+            _ => noun.to_owned(),
+        };
         match violation.trace.steps.len() as u64 {
             0 => {}
             _ if violation.trace.loops_to.is_some() => phrase += ", by an infinite run",

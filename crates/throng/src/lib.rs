@@ -30,6 +30,17 @@ pub use throng_prove::Options as ProveOptions;
 pub use throng_report::{Palette, Report};
 
 /// Do the properties hold for every number of processes and every value of the free parameters?
+///
+/// ```
+/// use throng::{Control, Input, ProveOptions, Verdict};
+///
+/// let for_all = vec!["Threads".into()];
+/// let input = Input { for_all, ..Input::new("../../examples/spinlock/SpinLock.tla").property("Exclusion") };
+/// let options = ProveOptions { certificate: true, ..ProveOptions::default() };
+/// let outcome = throng::prove(&input, &options, &Control::default()).outcome;
+/// assert_eq!(outcome.verdict, Verdict::Holds);
+/// assert!(!outcome.proof.unwrap().obligations.is_empty());
+/// ```
 pub fn prove(input: &Input, options: &ProveOptions, control: &Control) -> Report {
     load(input, Question::Prove).answer(|model| throng_prove::prove(model, options, control))
 }

@@ -82,6 +82,17 @@ fn a_file_that_cannot_be_written_is_an_error() {
 }
 
 #[test]
+fn an_invariant_is_saved_only_as_a_module() {
+    let sandbox = counter();
+    assert_eq!(sandbox.json("prove M.tla --save-invariant no-module.tla")["errors"][0]["code"], "write");
+    assert_eq!(sandbox.json("prove M.tla --save-invariant Lemmas.tla")["verdict"], "holds");
+    let verdict = |limit| {
+        sandbox.json(&format!("check Lemmas.tla --config M.cfg --property InductiveInvariant --set Limit={limit}"))["verdict"].take()
+    };
+    assert_eq!([2, 3].map(verdict), ["holds", "violated"]);
+}
+
+#[test]
 fn a_certificate_replaces_the_last_one_and_nothing_else() {
     let model = |guard| {
         format!(

@@ -26,6 +26,12 @@ fn a_timeout_gives_unknown() {
 }
 
 #[test]
+fn the_memory_limit_gives_unknown() {
+    let [search, _] = endless();
+    assert_eq!(search.json("check M.tla --memory 4M")["unfinished"]["reason"], "memory");
+}
+
+#[test]
 fn ctrl_c_prints_what_is_known() {
     for sandbox in endless() {
         let mut child = sandbox.command("check M.tla").stdout(Stdio::piped()).spawn().unwrap();
