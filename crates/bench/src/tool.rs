@@ -101,3 +101,26 @@ impl Peer {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::measure::Usage;
+
+    fn run(status: Option<i32>, output: &str) -> Run {
+        Run { usage: Usage { wall_seconds: 1.0, cpu_seconds: 1.0, peak_bytes: 1.0 }, status, output: output.into() }
+    }
+
+    #[test]
+    fn the_last_count_of_a_finished_run_is_the_answer() {
+        let output = "3 states generated, 2 distinct states found\n9 states generated, 5 distinct states found";
+        assert_eq!(Peer::Tlc.answer(&run(Some(0), output)), Answer::Holds(Some(5)));
+        assert_eq!(Peer::Tlc.answer(&run(None, output)), Answer::None);
+    }
+
+    #[test]
+    fn unsafe_is_not_safe() {
+        assert_eq!(Peer::Cubicle.answer(&run(Some(1), "UNSAFE !")), Answer::Violated);
+        assert_eq!(Peer::Cubicle.answer(&run(Some(1), "Spurious trace")), Answer::None);
+    }
+}

@@ -109,15 +109,19 @@ impl Report {
     }
 
     fn what_holds(&self) -> String {
-        let is_proof = self.outcome.proof.is_some();
-        let mut what = match self.outcome.properties.as_slice() {
+        let scope = if self.outcome.proof.is_some() { "by proof" } else { "on this instance" };
+        let was_searched = self.outcome.proof.is_none() && self.model.behaviour.is_some();
+        let what = match self.outcome.properties.as_slice() {
+            [] if was_searched && self.model.search.check_deadlock => {
+                format!("no deadlock, {scope}; no property was given")
+            }
+            [] if self.model.behaviour.is_none() && !self.model.assumptions.is_empty() => {
+                format!("the assumptions, {scope}")
+            }
             [] => "no property was checked".to_owned(),
-            [(name, _)] => name.clone(),
-            all => format!("all {} properties", all.len()),
+            [(name, _)] => format!("{name}, {scope}"),
+            all => format!("all {} properties, {scope}", all.len()),
         };
-        if !self.outcome.properties.is_empty() {
-            what += if is_proof { ", by proof" } else { ", on this instance" };
-        }
         let warnings = self.outcome.diagnostics.len() as u64;
         if warnings > 0 { format!("{what} (see {} above)", counted(warnings, "warning")) } else { what }
     }

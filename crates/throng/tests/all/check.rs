@@ -147,3 +147,10 @@ fn a_spec_writes_and_runs_only_with_allow_io() {
     assert_eq!((runner.run("check M.tla").status, runner.path("ran").exists()), (2, false));
     assert_eq!((runner.run("check M.tla --allow-io").status, runner.path("ran").exists()), (0, true));
 }
+
+#[test]
+fn without_a_property_the_verdict_says_what_was_checked() {
+    let summary = |sandbox: Sandbox| sandbox.json("check M.tla")["summary"].as_str().unwrap().to_owned();
+    assert!(summary(Sandbox::with_spec(COUNTER, "CONSTANT Limit = 2 INIT Init NEXT Next")).starts_with("no deadlock"));
+    assert!(summary(Sandbox::with_spec("ASSUME 1 < 2", "")).starts_with("the assumptions"));
+}
