@@ -29,6 +29,9 @@ pub fn split(model: &Model, specification: &Expr, diagnostics: &mut Vec<Diagnost
     };
     splitter.conjunct(specification);
     let Splitter { mut init, next, fairness, .. } = splitter;
+    if init.is_empty() && model.variables.is_empty() && model.properties.is_empty() {
+        return None;
+    }
     let Some(next) = next.filter(|_| !init.is_empty()) else {
         let missing = if init.is_empty() { "initial predicate" } else { "conjunct `[][Next]_vars`" };
         diagnostics.push(refusal(specification, format!("this specification has no {missing}")));

@@ -24,6 +24,7 @@ pub enum Word {
     Constraint,
     ActionConstraint,
     Postcondition,
+    Possible,
     Constant,
     CheckDeadlock,
     /// One of TLC's experiments.
@@ -52,7 +53,7 @@ const WORDS: [(&str, Word); 22] = [
     ("CHECK_DEADLOCK", Word::CheckDeadlock),
     ("_PERIODIC", Word::Ignored),
     ("_RL_REWARD", Word::Ignored),
-    ("_POSSIBLE", Word::Ignored),
+    ("_POSSIBLE", Word::Possible),
 ];
 
 #[derive(Default)]

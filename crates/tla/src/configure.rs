@@ -198,6 +198,21 @@ impl Settings<'_> {
         search.alias = self.single(Word::Alias, Level::Action, "an ALIAS");
         search.postconditions = self.formulas(Word::Postcondition, Level::Action, "a POSTCONDITION");
         self.resolver.model.search = search;
+        for formula in self.formulas(Word::Possible, Level::Action, "what is _POSSIBLE") {
+            self.possible(formula);
+        }
+    }
+
+    fn possible(&mut self, Formula { name, expr }: Formula) -> Option<()> {
+        let (span, is_action) = (expr.span, self.levels.of(&self.resolver.model, &expr) == Level::Action);
+        let key = Expr::literal(Value::Str(self.resolver.model.symbols.intern(&name)), span);
+        let track = self.resolver.call_in("_Possible", "_Track", vec![expr, key.clone()], span)?;
+        let check = self.resolver.call_in("_Possible", "_CheckName", vec![key], span)?;
+        let search = &mut self.resolver.model.search;
+        let constraints = if is_action { &mut search.action_constraints } else { &mut search.constraints };
+        constraints.push(Formula { name: name.clone(), expr: track });
+        search.postconditions.push(Formula { name, expr: check });
+        Some(())
     }
 
     /// The definition with this conventional name, if there is one.

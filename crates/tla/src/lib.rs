@@ -27,7 +27,7 @@ pub use files::Files;
 pub use notation::Tla;
 pub use prompt::read_expression;
 
-use config::Config;
+use config::{Config, Word};
 use load::Loader;
 use resolve::Resolver;
 
@@ -60,6 +60,9 @@ pub fn read(path: &Path, files: &dyn Files, options: &Options) -> (Model, Vec<Di
     let mut loader = Loader::new(files, options, path);
     let config = Config::read(&mut loader, Some(path), options);
     let root = loader.root(path);
+    if config.named(Word::Possible).next().is_some() {
+        loader.built_in("_Possible");
+    }
     let Some(root) = root.filter(|_| !loader.incomplete) else { return finish(loader.model, loader.diagnostics) };
     let mut resolver = Resolver::new(loader, &config);
     resolver.root(&root);

@@ -9,7 +9,7 @@ macro_rules! modules {
 
 /// The most common come first, as an unknown name is looked for in this order.
 const MODULES: &[(&str, &str)] = modules! {
-    Naturals Integers Sequences FiniteSets TLC Bags Reals TLCExt Randomization Json RealTime Toolbox
+    Naturals Integers Sequences FiniteSets TLC Bags Reals TLCExt Randomization Json RealTime Toolbox _Possible
     Folds Functions FiniteSetsExt SequencesExt BagsExt Bitwise Combinatorics CSV DyadicRationals Relation Graphs
     UndirectedGraphs GraphViz IOUtils Statistics SVG VectorClocks
     TLAPS NaturalsInduction WellFoundedInduction FiniteSetTheorems SequenceTheorems FunctionTheorems

@@ -163,7 +163,13 @@ impl<'a> Loader<'a> {
         Some(Rc::new(module))
     }
 
-    pub fn import(&mut self, name: &Ident, importer: &Text, origin: Origin) {
+    /// Loads a built-in module, if there is one of this name.
+    pub fn built_in(&mut self, name: &str) -> Option<Rc<Module>> {
+        let text = self.add_text(format!("<built-in>/{name}.tla"), library::text(name)?);
+        self.module(&text, 0, Origin::BuiltIn)
+    }
+
+    fn import(&mut self, name: &Ident, importer: &Text, origin: Origin) {
         if let Some(first) = self.open.iter().position(|open| *open == name.name) {
             let cycle = self.open[first..].join(" → ");
             let message = format!("module `{0}` needs itself: {cycle} → {0}", name.name);
@@ -182,10 +188,7 @@ impl<'a> Loader<'a> {
             self.module(importer, start, origin);
         } else if let Some((_, path)) = &on_disk {
             self.file(path, Origin::Library, name.span);
-        } else if let Some(content) = library::text(&name.name) {
-            let text = self.add_text(format!("<built-in>/{}.tla", name.name), content);
-            self.module(&text, 0, Origin::BuiltIn);
-        } else {
+        } else if self.built_in(&name.name).is_none() {
             let error = Diagnostic::error("unknown-module", name.span, format!("cannot find module `{}`", name.name));
             let help = format!("put `{}.tla` beside the specification, or name its folder with --library", name.name);
             self.fail(error.help(help).suggest(&name.name, library::names()));

@@ -98,20 +98,22 @@ impl Transcript {
 
     fn evaluation_error(&mut self, model: &Model, outcome: &Outcome, error: &Diagnostic) -> u8 {
         let text = explained(&model.sources, error);
+        let is_evaluation = !error.code.starts_with("temporal");
         let mut properties = model.properties.iter().zip(&outcome.properties);
         let failed = properties.find(|(_, (_, verdict))| *verdict == Verdict::Error).map(|(property, _)| property);
         let (code, text, status) = match failed {
-            _ if error.code == "internal" => (GENERAL, text, status::SYSTEM),
+            _ if matches!(error.code, "internal" | "threads") => (GENERAL, text, status::SYSTEM),
             Some(property) if property.kind == PropertyKind::Invariant => {
                 (2111, format!("Evaluating invariant {} failed.\n{text}", property.name), status::INVARIANT_FAILED)
             }
             Some(property) => {
                 (GENERAL, format!("Evaluating property {} failed.\n{text}", property.name), status::PROPERTY_FAILED)
             }
-            None if outcome.statistics.is_none() && !model.assumptions.is_empty() && error.code != "unsupported" => {
+            None if outcome.statistics.is_none() && !model.assumptions.is_empty() && is_evaluation => {
                 let place = location(&model.sources, error.span);
                 (2105, format!("Evaluating assumption {place} failed.\n{text}"), status::ASSUMPTION)
             }
+            None if !is_evaluation => (GENERAL, text, status::PROPERTY_FAILED),
             None => (GENERAL, text, status::SPECIFICATION_FAILED),
         };
         self.fault(code, &text);
@@ -122,6 +124,10 @@ impl Transcript {
         let (code, text, status) = match reason {
             // Finding nothing is all that a simulation can do.
             Unfinished::OutOfMethod(reason) if reason.code == "simulation" => return None,
+            Unfinished::OutOfMethod(reason) if reason.code == "exit" => {
+                self.warnings(&model.sources, std::slice::from_ref(reason));
+                return None;
+            }
             Unfinished::OutOfMethod(reason) => (GENERAL, explained(&model.sources, reason), status::OTHER),
             Unfinished::OutOfMemory => (1001, "The states do not fit in memory.".into(), status::TOO_MANY_STATES),
             Unfinished::OutOfTime | Unfinished::Interrupted => {

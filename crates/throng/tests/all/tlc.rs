@@ -12,7 +12,7 @@ Next == (\\E by \\in {1, 2} : Turn(by)) \\/ (N > 1 /\\ Reset) \\/ (x = 3 /\\ x' 
 Spec == Init /\\ [][Next]_<<x, y>>
 Fair == Spec /\\ WF_x(Next)
 Low == x < 4   Positive == x > 0   Faulty == x = 0 \\/ y[1] = 2
-Always == []Low   Grows == [][x' > x]_x   Ends == <>(x = 4)";
+Always == []Low   Grows == [][x' > x]_x   Ends == <>(x = 4)  Never == x' = 9";
 
 fn dial(config: &str) -> Sandbox {
     let constant = if config.contains("CONSTANT") { "" } else { "CONSTANT N = 1" };
@@ -39,6 +39,8 @@ fn each_finding_has_its_status_and_words() {
         ("CONSTANT N = 7", 14, "The first argument of Assert evaluated to FALSE"),
         ("CONSTANT N = 2", 75, "Error: The behavior up to this point is:\n"),
         ("INVARIANT Faulty", 76, "Error: Evaluating invariant Faulty failed.\n"),
+        ("_POSSIBLE Low Positive", 0, "No error has been found."),
+        ("_POSSIBLE Low Never", 10, "Error: Postcondition Never at line 13, col 70 "),
         ("INVARIANT Missing", 151, "Error: unknown name `Missing`"),
     ] {
         assert_run(dial(config).run("tlc -deadlock M"), status, text);

@@ -65,10 +65,14 @@ impl Translator<'_> {
             Kind::Local(..) if let Some((body, inside)) = this.open_argument(expr, environment) => {
                 this.action(&body, &inside, rest, assigned)
             }
-            Kind::Local(local, _) if this.parameters.contains(local) && environment.find(*local).is_none() => None,
+            _ if this.is_parameter(expr, environment) => None,
             _ if this.level(expr, environment) < Level::Action => this.test(expr, environment, rest, assigned),
             _ => this.primed_action(expr, environment, rest, assigned),
         })
+    }
+
+    fn is_parameter(&self, expr: &Expr, environment: &Environment) -> bool {
+        matches!(expr.kind, Kind::Local(local, _) if self.parameters.contains(&local) && environment.find(local).is_none())
     }
 
     fn open_argument(&mut self, name: &Expr, environment: &Environment) -> Option<Closure> {
@@ -155,11 +159,11 @@ impl Translator<'_> {
         self.unassigned(&variable, assigned)
     }
 
-    /// Opens definitions down to a variable or an operator.
-    fn opened(&mut self, expr: &Expr, environment: &Environment) -> Option<Closure> {
+    /// Opens definitions down to a variable or an operator. A parameter could be either, so it gives nothing.
+    pub(super) fn opened(&mut self, expr: &Expr, environment: &Environment) -> Option<Closure> {
         self.bounded(|this| match this.slot(expr).is_none().then(|| this.open(expr, environment)).flatten() {
             Some((body, inside)) => this.opened(&body, &inside),
-            None => Some((expr.clone(), environment.clone())),
+            None => (!this.is_parameter(expr, environment)).then(|| (expr.clone(), environment.clone())),
         })
     }
 

@@ -32,6 +32,7 @@ impl Translator<'_> {
                 return Some(local.map_or_else(unassigned, |&(_, local)| Expr::local(local, expr.span)));
             }
             match (&expr.kind, time) {
+                (Kind::Prime(operand), Time::Now) if this.opened(operand, environment).is_none() => None,
                 (Kind::Prime(operand), Time::Now) => this.value(operand, environment, Time::Next, assigned),
                 (Kind::Unchanged(operand), Time::Now) => this.is_unchanged(operand, environment, assigned),
                 (Kind::StepOrStutter(..) | Kind::ChangingStep(..), Time::Now) => {

@@ -94,6 +94,12 @@ impl Resolver {
         self.model.assumptions = [&self.scopes[self.scope.0].assumptions[..], &self.context.assumptions].concat();
     }
 
+    /// Applies a definition of a loaded module that the specification need not extend.
+    pub fn call_in(&mut self, module: &str, name: &str, arguments: Vec<Expr>, span: Span) -> Option<Expr> {
+        let meaning = self.file_module(&module.into()).and_then(|scope| self.find_in(scope, name))?;
+        (meaning.arities.len() == arguments.len()).then(|| self.call(meaning.target, None, arguments, span))
+    }
+
     pub fn has_errors(&self) -> bool {
         self.diagnostics.iter().any(Diagnostic::is_error)
     }

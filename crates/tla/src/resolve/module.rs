@@ -130,7 +130,7 @@ impl Resolver {
             }
             Statement::Unnamed(body) => {
                 let line = self.model.sources.get(body.span).map_or(0, |source| source.line_column(body.span.start).0);
-                (format!("the assumption on line {line} of {}", self.module.0), self.expression(body))
+                (format!("line {line} of {}", self.module.0), self.expression(body))
             }
         };
         if is_assumption {

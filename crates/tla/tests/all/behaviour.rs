@@ -42,6 +42,11 @@ fn what_a_search_cannot_honour_is_refused() {
 }
 
 #[test]
+fn a_module_without_variables_needs_no_initial_predicate() {
+    assert!(accepted(read("Spec == [][TRUE]_<<>>", "SPECIFICATION Spec")).behaviour.is_none());
+}
+
+#[test]
 fn without_a_configuration_the_usual_names_are_taken() {
     let fairness = |text: &str| {
         let model = accepted(read_files(&[("M.tla", &*main_module(&format!("{PARTS}{text}")))], &Options::default()));
