@@ -28,9 +28,13 @@ IsTotallyOrdered(relation, set) == IsTotallyOrderedUnder(LAMBDA a, b : relation[
 
 \* Warshall's algorithm: allow one more member at a time as a stop on the way.
 TransitiveClosure(relation, set) ==
-    LET Sets == INSTANCE FiniteSetsExt
-        Through(stop, known) == [a, b \in set |-> known[a, b] \/ (known[a, stop] /\ known[stop, b])]
-    IN Sets!FoldSet(Through, [a, b \in set |-> relation[a, b]], set)
+    LET RECURSIVE Via(_)
+        Via(stops) ==
+            IF stops = {} THEN [a, b \in set |-> relation[a, b]]
+            ELSE LET stop == CHOOSE member \in stops : TRUE
+                     known == Via(stops \ {stop})
+                 IN [a, b \in set |-> known[a, b] \/ (known[a, stop] /\ known[stop, b])]
+    IN Via(set)
 ReflexiveTransitiveClosure(relation, set) == TransitiveClosure([a, b \in set |-> a = b \/ relation[a, b]], set)
 IsConnected(relation, set) == ReflexiveTransitiveClosure(relation, set) = [a, b \in set |-> TRUE]
 ====

@@ -10,9 +10,11 @@ IsTransitivelyClosedOn(order, set) ==
     \A top \in set : \A below \in SetLessThan(top, order, set) :
         SetLessThan(below, order, set) \subseteq SetLessThan(top, order, set)
 TransitiveClosureOn(order, set) ==
-    LET Relations == INSTANCE Relation
-        closure == Relations!TransitiveClosure([pair \in set \X set |-> pair \in order], set)
-    IN {pair \in set \X set : closure[pair]}
+    LET RECURSIVE Close(_)
+        Close(pairs) ==
+            LET more == OpToRel(LAMBDA a, b : \E stop \in set : <<a, stop>> \in pairs /\ <<stop, b>> \in pairs, set)
+            IN IF more \subseteq pairs THEN pairs ELSE Close(pairs \cup more)
+    IN Close(order \cap (set \X set))
 LexPairOrdering(major, minor, majors, minors) ==
     OpToRel(LAMBDA a, b : <<a[1], b[1]>> \in major \/ (a[1] = b[1] /\ <<a[2], b[2]>> \in minor), majors \X minors)
 LexProductOrdering(order, set, length) ==

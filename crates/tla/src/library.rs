@@ -26,10 +26,9 @@ pub fn text(module: &str) -> Option<&'static str> {
 
 /// Whether the published text of the module cannot be evaluated, so that a copy of it still needs its natives.
 pub fn is_opaque(module: &str) -> bool {
-    matches!(
-        module,
-        "Naturals" | "Integers" | "Reals" | "Sequences" | "FiniteSets" | "TLC" | "TLCExt" | "Json" | "IOUtils"
-    )
+    "Naturals Integers Reals Sequences FiniteSets TLC TLCExt Json IOUtils Statistics SVG GraphViz"
+        .split(' ')
+        .any(|opaque| opaque == module)
 }
 
 /// The number of parameters of a built-in definition. Each starts a line.

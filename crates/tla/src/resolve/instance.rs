@@ -77,9 +77,13 @@ impl Resolver {
         let mut members: Vec<_> = exported.map(|(name, entry)| (name.clone(), entry.meaning.clone())).collect();
         // The order decides the ids of the definitions that are made for them.
         members.sort_unstable_by_key(|(_, meaning)| meaning.site);
-        let is_copy = instance.local || instance.name.is_some() || !self.shared.contains_key(&instance.module.name);
-        for (name, meaning) in members.iter_mut().filter(|_| is_copy) {
-            self.copy_for_instance(&own_prefix, name, meaning, instance.module.span);
+        for (name, meaning) in &mut members {
+            // A definition of a module without parameters is passed on as it is, unless it is renamed or hidden.
+            let original = meaning.replaceable.map_or(meaning.target, |(original, _)| original);
+            let is_substituted = matches!(original, Target::Definition(id, _) if self.instantiated.contains_key(&id));
+            if is_substituted || instance.local || instance.name.is_some() {
+                self.copy_for_instance(&own_prefix, name, meaning, instance.module.span);
+            }
         }
         members
     }

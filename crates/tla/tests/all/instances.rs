@@ -55,6 +55,14 @@ fn an_override_inside_an_instance_names_its_module() {
 }
 
 #[test]
+fn an_override_of_a_standard_operator_reaches_into_an_instance() {
+    let root = module("M", "INSTANCE N WITH C <- 1  Few == 0..2  ASSUME Above");
+    let inner = module("N", "EXTENDS Naturals  CONSTANT C  Above == {n \\in Nat : n > C}");
+    let files = [("M.tla", &*root), ("N.tla", &*inner), ("M.cfg", "CONSTANT Nat <- Few")];
+    assert_eq!(assumed(accepted(read_files(&files, &Options::default()))), ["{2}"]);
+}
+
+#[test]
 fn an_instance_reaches_what_is_overridden() {
     let root = module("M", "EXTENDS N  Old == INSTANCE N  New == Old!Step + 1  ASSUME Twice");
     let base = module("N", "EXTENDS Naturals  CONSTANT C  Step == C  Twice == 2 * Step");

@@ -44,13 +44,14 @@ fn sequences_sets_and_functions() {
 fn graphs_and_relations() {
     let chain = "[node |-> 1..3, edge |-> {<<1, 2>>, <<2, 3>>}]";
     assert_values(
-        "Graphs",
+        "Graphs, WellFoundedInduction",
         &[
             (&format!("<<Roots({chain}), Leaves({chain}), Descendants({chain}, 1)>>"), "<<{1}, {3}, {2, 3}>>"),
             (
                 &format!("<<IsDag({chain}), IsTreeWithRoot({chain}, 3), <<1, 3>> \\in Path({chain})>>"),
                 "<<TRUE, TRUE, FALSE>>",
             ),
+            ("TransitiveClosureOn({<<1, 2>>, <<2, 3>>}, 1..3) = OpToRel(<, 1..3)", "TRUE"),
             ("TransitiveClosure([a, b \\in 1..4 |-> b = a + 1], 1..4) = [a, b \\in 1..4 |-> a < b]", "TRUE"),
             ("<<IsTotallyOrderedUnder(<=, 1..3), IsStrictlyTotallyOrderedUnder(<=, 1..3)>>", "<<TRUE, FALSE>>"),
         ],
