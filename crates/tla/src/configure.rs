@@ -97,7 +97,13 @@ pub fn assign(resolver: &mut Resolver, config: &Config, options: &Options) {
                     .diagnostics
                     .push(Diagnostic { help: error.help, ..Diagnostic::warning("unused-value", error.span, message) });
             }
-            (Err(error), _) => resolver.diagnostics.push(error),
+            (Err(mut error), _) => {
+                let constants: Vec<_> = resolver.model.parameters.iter().map(|constant| &*constant.name).collect();
+                error.help = error
+                    .help
+                    .or((!constants.is_empty()).then(|| format!("the constants are {}", constants.join(", "))));
+                resolver.diagnostics.push(error);
+            }
         }
     }
 }

@@ -88,9 +88,13 @@ impl Resolver {
     pub(super) fn application(&mut self, name: &Ident, arguments: &[ast::Expr], span: Span) -> Expr {
         let Some(meaning) = self.find(&name.name) else {
             self.diagnostics.push(self.unknown(name));
-            // A bare name or a LAMBDA may be meant as an operator, so only the other arguments can be judged.
-            let is_plain = |value: &&ast::Expr| value.as_name().is_none() && !matches!(*value.form, Form::Bind(..));
-            arguments.iter().filter(is_plain).for_each(|value| drop(self.expression(value)));
+            for value in arguments {
+                // It is not known which of the arguments are meant as operators.
+                let names_operator = value.as_name().is_some_and(|name| self.find(&name.name).is_some());
+                if !names_operator && !matches!(*value.form, Form::Bind(Quantifier::Lambda, ..) | Form::Path(_)) {
+                    self.expression(value);
+                }
+            }
             return placeholder(span);
         };
         match self.arguments(&meaning.arities, arguments, name.span) {

@@ -97,7 +97,12 @@ impl Resolver {
         if &*name.name == "@" {
             return Diagnostic::error("unknown-name", name.span, "`@` has a meaning only in a new value of `EXCEPT`");
         }
-        let error = Diagnostic::error("unknown-name", name.span, format!("unknown name `{}`", name.name));
+        let message = if &*name.name == "-." {
+            "negation is not defined".into()
+        } else {
+            format!("unknown name `{}`", name.name)
+        };
+        let error = Diagnostic::error("unknown-name", name.span, message);
         let known = [self.scope, LANGUAGE].into_iter().flat_map(|scope| self.scopes[scope.0].names.keys());
         match library::module_defining(&name.name) {
             Some(module) => error.help(format!("add `{module}` to EXTENDS")),

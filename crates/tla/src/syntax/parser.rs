@@ -97,6 +97,8 @@ impl<'a> Parser<'a> {
             diagnostic.help = Some("all of a list item must stand to the right of its `/\\` or `\\/`".into());
         } else if self.is("=") && what == "`==`" {
             diagnostic.help = Some("a definition takes two equals signs".into());
+        } else if self.is("==") {
+            diagnostic.help = Some("either the definition before this one is unfinished, or `=` was meant".into());
         }
         diagnostic
     }

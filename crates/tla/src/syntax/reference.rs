@@ -42,6 +42,10 @@ impl Parser<'_> {
     pub(super) fn steps(&mut self) -> Parsed<Vec<Step>> {
         let mut steps = vec![self.step()?];
         while self.eat("!") {
+            if self.is("=") && !matches!(self.ahead(1), Kind::Mark("(" | "," | ")")) {
+                let span = self.tokens[self.at - 1].span.to(self.token().span);
+                return Err(Box::new(error(span, "TLA+ has no `!=`").help("write `#` or `/=`")));
+            }
             steps.push(self.step()?);
         }
         Ok(steps)

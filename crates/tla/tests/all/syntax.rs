@@ -120,7 +120,7 @@ fn a_run_reports_each_faulty_definition() {
     assert_eq!(
         messages(read("A == (1 +\nB == [a |-> ]\nC == A + B + Nta\nD == /\\ (1\n  )", "")),
         [
-            "4: expected `)`, found `==`",
+            "4: expected `)`, found `==` (either the definition before this one is unfinished, or `=` was meant)",
             "4: expected an expression, found `]`",
             "5: unknown name `Nta` (did you mean `Nat`?)",
             "7: expected `)`, found `)` (all of a list item must stand to the right of its `/\\` or `\\/`)",
@@ -135,6 +135,7 @@ fn broken_tokens_are_explained() {
     assert_eq!(first("(* (* nested *)"), "3: this comment has no closing `*)`");
     assert_eq!(first("A == 9223372036854775808"), "3: this number does not fit in 64 bits");
     assert_eq!(first("A == \"caf\u{FFFD}\""), "3: these bytes are not UTF-8; save the file in that encoding");
+    assert_eq!(first("A(n) == n != 1"), "3: TLA+ has no `!=` (write `#` or `/=`)");
     assert_eq!(first("A = 1"), "3: expected `==`, found `=` (a definition takes two equals signs)");
     accepted(read("\\* caf\u{FFFD}", ""));
 }
