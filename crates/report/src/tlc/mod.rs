@@ -10,7 +10,7 @@ use throng_model::{Diagnostic, Model, Sources, Span};
 
 use crate::{Palette, diagnostics, printable};
 
-pub use states::{dump, pretty, trace_module};
+pub use states::{counterexample_module, dump, pretty, trace_graph, trace_module};
 
 /// TLC's exit statuses.
 pub mod status {

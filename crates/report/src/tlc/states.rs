@@ -1,6 +1,6 @@
 //! States and values, laid out as TLC does.
 
-use throng_model::{Label, Model, StateGraph, Trace, Value};
+use throng_model::{GraphEdge, Label, Model, StateGraph, Trace, Value};
 
 use super::location;
 
@@ -79,13 +79,48 @@ pub fn dump(graph: &StateGraph) -> String {
     graph.states.iter().enumerate().map(numbered).collect()
 }
 
+fn records(trace: &Trace) -> Vec<String> {
+    let field = |(name, value): (&String, &Value)| format!("{name} |-> {value}");
+    let fields = |values: &[Value]| trace.variables.iter().zip(values).map(field).collect::<Vec<_>>().join(", ");
+    trace.steps.iter().map(|step| format!("[{}]", fields(&step.state))).collect()
+}
+
+fn module(name: &str, definition: &str) -> String {
+    format!("---- MODULE {name} ----\nLOCAL INSTANCE TLC\n\n{definition}\n====\n")
+}
+
 /// A module that defines `Trace`, the sequence of a trace's states as records.
 pub fn trace_module(name: &str, trace: &Trace) -> String {
-    let record = |values: &[Value]| {
-        let fields: Vec<_> =
-            trace.variables.iter().zip(values).map(|(name, value)| format!("{name} |-> {value}")).collect();
-        format!("[{}]", fields.join(", "))
+    module(name, &format!("Trace == <<\n    {}\n>>", records(trace).join(",\n    ")))
+}
+
+/// A module that defines `CounterExample`: a set of numbered states, and a set of the steps between them.
+pub fn counterexample_module(name: &str, model: &Model, trace: &Trace) -> String {
+    let states: Vec<_> =
+        records(trace).iter().zip(1..).map(|(record, number)| format!("<<{number}, {record}>>")).collect();
+    let step = |GraphEdge { from, to, action }| {
+        let name = Value::Str(model.symbols.get(action.map_or("Unknown", |action| &model[action].name)));
+        format!("<<{}, [name |-> {name}], {}>>", states[from], states[to])
     };
-    let records: Vec<_> = trace.steps.iter().map(|step| record(&step.state)).collect();
-    format!("---- MODULE {name} ----\nLOCAL INSTANCE TLC\n\nTrace == <<\n    {}\n>>\n====\n", records.join(",\n    "))
+    let steps = trace_graph(trace).edges.into_iter().map(step).collect::<Vec<_>>().join(",\n    ");
+    module(
+        name,
+        &format!(
+            "CounterExample == [state |-> {{\n    {}\n}}, action |-> {{\n    {steps}\n}}]",
+            states.join(",\n    ")
+        ),
+    )
+}
+
+pub fn trace_graph(trace: &Trace) -> StateGraph {
+    let count = trace.steps.len();
+    let edge =
+        |to: usize| GraphEdge { from: to - 1, to, action: trace.steps[to].label.as_ref().map(|label| label.action) };
+    let closing = trace.loops_to.map(|to| GraphEdge { from: count - 1, to, action: None });
+    StateGraph {
+        variables: trace.variables.clone(),
+        states: trace.steps.iter().map(|step| step.state.clone()).collect(),
+        initial: count.min(1),
+        edges: (1..count).map(edge).chain(closing).collect(),
+    }
 }

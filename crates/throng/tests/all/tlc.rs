@@ -86,9 +86,13 @@ fn states_traces_and_coverage_are_written() {
     assert_run(sandbox.run("tlc -deadlock -coverage 1 -dump all -dump dot,actionlabels graph M"), 0, coverage);
     assert!(sandbox.read("all.dump").ends_with("State 5:\n/\\ x = 4\n/\\ y = \"same\"\n\n"));
     assert!(sandbox.read("graph.dot").starts_with("digraph"));
-    assert_run(sandbox.run("tlc -inv x#2 -dumpTrace json t.json -dumpTrace tlcplain T.tla M"), 12, "Invariant x#2");
+    assert_run(
+        sandbox.run("tlc -inv x#2 -dumpTrace json t.json -dumpTrace tlcplain T.tla -dumpTrace tla C.tla M"),
+        12,
+        "Invariant x#2",
+    );
     assert!(sandbox.read("t.json").contains("counterexample"));
-    let reader = sandbox.with("R.tla", "---- MODULE R ----\nEXTENDS T\nASSUME Trace[2].x = 2\n====").with("R.cfg", "");
+    let reader = sandbox.with("R.tla", "---- MODULE R ----\nEXTENDS T, C\nASSUME Trace[2].x = 2 /\\ <<2, Trace[2]>> \\in CounterExample.state\n====").with("R.cfg", "");
     assert_run(reader.run("tlc R"), 0, "No error has been found.");
 }
 

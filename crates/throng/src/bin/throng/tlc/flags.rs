@@ -22,7 +22,7 @@ Usage: throng tlc [FLAGS] SPEC
   -seed N                  The seed of all random choices
   -coverage MINUTES        At the end, count the states and steps of each action
   -dump [dot] FILE         Write every state, or the state graph
-  -dumpTrace FORMAT FILE   Write the counterexample as json, itf or tlcplain
+  -dumpTrace FORMAT FILE   Write the counterexample as json, tla, tlcplain, dot or itf
   -difftrace               Show only the variables that change
   -userFile FILE           Write what the spec prints there
   -tool                    Frame each message for an editor
@@ -62,6 +62,8 @@ pub enum Output {
     JsonTrace,
     ItfTrace,
     ModuleTrace,
+    CounterexampleModule,
+    GraphTrace,
 }
 
 #[derive(Clone, Default)]
@@ -161,8 +163,12 @@ impl Flags {
                 let output = match &*words.text(flag)?.to_lowercase() {
                     "json" => Output::JsonTrace,
                     "itf" => Output::ItfTrace,
+                    "tla" => Output::CounterexampleModule,
+                    "dot" => Output::GraphTrace,
                     "tlcplain" => Output::ModuleTrace,
-                    other => return Err(format!("-dumpTrace writes json, itf and tlcplain, but not {other}.")),
+                    other => {
+                        return Err(format!("-dumpTrace writes json, tla, tlcplain, dot and itf, but not {other}."));
+                    }
                 };
                 self.outputs.push((output, words.next(flag)?.into()));
             }

@@ -35,7 +35,9 @@ pub fn run(arguments: Vec<OsString>) -> u8 {
             status::SUCCESS
         }
         (Ok(()), Some(specification)) => {
-            let status = check(specification, &flags, seed, &mut transcript);
+            // Editors find the file of an error's module by the paths that are printed.
+            let specification = std::path::absolute(specification).unwrap_or_else(|_| specification.clone());
+            let status = check(&specification, &flags, seed, &mut transcript);
             transcript.finished(started.elapsed());
             status
         }
@@ -139,6 +141,10 @@ fn contents(report: &Report, output: Output, path: &Path) -> Option<String> {
         Output::Graph => report.dot(graph?),
         Output::JsonTrace => json_text(&report.tlc_json(trace?)),
         Output::ItfTrace => json_text(&report.itf(trace?)),
+        Output::GraphTrace => report.dot(&tlc::trace_graph(trace?)),
+        Output::CounterexampleModule => {
+            tlc::counterexample_module(&path.file_stem()?.to_string_lossy(), &report.model, trace?)
+        }
         Output::ModuleTrace => tlc::trace_module(&path.file_stem()?.to_string_lossy(), trace?),
     })
 }
