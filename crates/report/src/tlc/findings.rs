@@ -156,12 +156,13 @@ impl Transcript {
             self.message(2217, Class::State, &format!("{heading}{}: {action}\n{values}", index + 1));
         }
         let Some(target) = trace.loops_to.map(|index| index + 1) else { return };
+        let action = label(model, trace.closing.as_ref());
         if target == trace.steps.len() {
             self.message(2218, Class::State, &format!("{heading}{}: Stuttering", target + 1));
         } else if self.style.tool {
-            self.message(2122, Class::State, &format!("{target}: Back to state\n"));
+            self.message(2122, Class::State, &format!("{target}: Back to state: {action}\n"));
         } else {
-            self.message(2122, Class::State, &format!("Back to state {target}\n"));
+            self.message(2122, Class::State, &format!("Back to state {target}: {action}\n"));
         }
     }
 }

@@ -116,7 +116,11 @@ pub fn trace_graph(trace: &Trace) -> StateGraph {
     let count = trace.steps.len();
     let edge =
         |to: usize| GraphEdge { from: to - 1, to, action: trace.steps[to].label.as_ref().map(|label| label.action) };
-    let closing = trace.loops_to.map(|to| GraphEdge { from: count - 1, to, action: None });
+    let closing = trace.loops_to.map(|to| GraphEdge {
+        from: count - 1,
+        to,
+        action: trace.closing.as_ref().map(|label| label.action),
+    });
     StateGraph {
         variables: trace.variables.clone(),
         states: trace.steps.iter().map(|step| step.state.clone()).collect(),
