@@ -4,10 +4,11 @@ LOCAL INSTANCE Naturals
 LOCAL INSTANCE TLC
 LOCAL INSTANCE TLCExt
 
-_Counts == TLCGetOrDefault("s:_possible", <<>>)
-_PrintCounts == PrintT(_Counts)
+LOCAL Stored(default) == TLCGetOrDefault("s:_possible", default)
+LOCAL Count(name) == IF name \in DOMAIN Stored(<<>>) THEN Stored(<<>>)[name] ELSE 0
 
-LOCAL Count(name) == IF name \in DOMAIN _Counts THEN _Counts[name] ELSE 0
-_Track(truth, name) == TLCSet("s:_possible", (name :> Count(name) + (IF truth THEN 1 ELSE 0)) @@ _Counts)
+_Track(truth, name) == TLCSet("s:_possible", (name :> Count(name) + (IF truth THEN 1 ELSE 0)) @@ Stored(<<>>))
 _CheckName(name) == Count(name) > 0
+_Counts == Stored(<<>>)
+_PrintCounts == PrintT(_Counts)
 ====
