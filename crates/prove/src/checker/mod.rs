@@ -67,15 +67,37 @@ pub fn discharge(
     };
     let mut certificate = Certificate::new();
     for obligation in obligations {
-        let Some(instances) = checker.refute(logic, &obligation.formulas())? else {
-            let reason = format!("the checker could not confirm the proof that was found, at `{}`", obligation.name);
-            return Err(Stop::unknown("unconfirmed", Span::NONE, reason));
-        };
+        let instances = checker.refute(logic, &obligation.formulas())?.ok_or_else(|| unconfirmed(obligation))?;
         if options.certificate {
             certificate.push((obligation.name.clone(), script(logic, obligation, &instances)));
         }
     }
     Ok(certificate)
+}
+
+/// Like [`discharge`], for obligations that already hold the instances that they need.
+pub fn discharge_as_given(
+    logic: &Logic,
+    obligations: &[Obligation],
+    options: &Options,
+    control: &Control,
+) -> Result<Certificate, Stop> {
+    let (mut solver, mut certificate) = (Solver::new(Printer::ground(), options, control), Certificate::new());
+    for obligation in obligations {
+        solver.push();
+        obligation.formulas().into_iter().for_each(|formula| solver.assert(logic, formula));
+        if solver.check(logic, &[], None)? != Answer::Unsat {
+            return Err(unconfirmed(obligation));
+        }
+        solver.pop();
+        certificate.extend(options.certificate.then(|| (obligation.name.clone(), script(logic, obligation, &[]))));
+    }
+    Ok(certificate)
+}
+
+fn unconfirmed(obligation: &Obligation) -> Stop {
+    let reason = format!("the checker could not confirm the proof that was found, at `{}`", obligation.name);
+    Stop::unknown("unconfirmed", Span::NONE, reason)
 }
 
 struct Checker<'a> {

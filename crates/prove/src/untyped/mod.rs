@@ -1,15 +1,16 @@
 //! Proofs for models that declare no types, as in TLA+.
 //!
 //! [`lower`] infers sorts and builds a typed system. [`infer`] guesses an invariant from its [`finite`] instances,
-//! [`counting`] adds the facts about cardinalities that it needs, and the checker confirms it for all sizes. Before
+//! [`instantiate`] adds the instances and the facts about counts that it needs, and the checker confirms it for all sizes. Before
 //! `holds`, the [`guard`] compares the typed system with the reference evaluator. Alongside, [`refute`] looks for the
 //! smallest counterexample.
 
 mod concrete;
-mod counting;
+
 mod finite;
 mod guard;
 mod infer;
+mod instantiate;
 mod lower;
 mod obligations;
 mod present;
@@ -179,7 +180,7 @@ impl<'a> Prover<'a> {
         mut obligations: Vec<checker::Obligation>,
     ) -> Result<(), Stop> {
         obligations.iter_mut().for_each(|obligation| obligation.name = format!("{subject} {}", obligation.name));
-        let certificate = checker::discharge(logic, &obligations, self.options, self.control)?;
+        let certificate = checker::discharge_as_given(logic, &obligations, self.options, self.control)?;
         self.presenter.proof.obligations.extend(certificate);
         Ok(())
     }

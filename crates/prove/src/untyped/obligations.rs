@@ -1,15 +1,13 @@
 //! What a proof has to show for all sizes, as formulas for the checker.
 
-use std::time::Duration;
-
 use hashbrown::HashMap;
 use throng_model::Control;
 
-use super::counting::Counting;
+use super::instantiate::Instantiator;
 use super::problem::{Duty, DutyKind, Rules};
-use super::terms::{Names, fresh_like, operands, replace, with_variables};
+use super::terms::{Names, fresh_like, replace, with_variables};
 use crate::checker::Obligation;
-use crate::logic::{Logic, Node, Term, Var};
+use crate::logic::{Logic, Node, Term};
 use crate::{Options, Stop, Transition, Update};
 
 /// An inductive invariant. Each part comes with the places of the lemmas that its proof assumes.
@@ -35,17 +33,15 @@ pub fn reads_state(logic: &Logic, rules: &Rules, duty: &Duty) -> bool {
 
 /// Turns claims into obligations that Z3 has refuted once. The checker has the last word.
 pub struct Drafter {
-    counting: Counting,
+    instantiator: Instantiator,
     names: Names,
-    /// For each question to Z3.
-    pub limit: Duration,
+
     drafts: HashMap<(Term, Vec<Term>), Option<Obligation>>,
 }
 
 impl Drafter {
     pub fn new(options: &Options, control: &Control) -> Drafter {
-        let (counting, limit) = (Counting::new(options, control), Duration::from_secs(10));
-        Drafter { counting, names: Names::default(), limit, drafts: HashMap::new() }
+        Drafter { instantiator: Instantiator::new(options, control), names: Names::default(), drafts: HashMap::new() }
     }
 
     /// All the obligations of the argument; `None` if Z3 does not refute one.
@@ -127,8 +123,8 @@ impl Drafter {
         if let Some(known) = self.drafts.get(&key) {
             return Ok(known.clone());
         }
-        // Named before the steps are put in, so that all of them share the names.
-        let bad = Witnesses::default().name(logic, bad, false);
+        // The exception is named before the steps are put in, so that all of them share its name.
+        let bad = with_exception(logic, bad);
         let bad = taken(logic, bad);
         let obligation = self.refuted(logic, rules, bad, assumed)?;
         self.drafts.insert(key, obligation.clone());
@@ -145,30 +141,39 @@ impl Drafter {
         let bad = with_variables(logic, bad, &mut Vec::new(), &|_, symbol| rules.is_input(symbol));
         let infinite = [Update { symbol: rules.finite, indices: Vec::new(), value: Term::FALSE }];
         let mut groups = [rules.axioms.clone(), assumed, vec![bad]];
-        let mut witnesses = Witnesses::default();
         let counts = logic.subterms(groups.concat()).into_iter().any(|term| matches!(logic[term], Node::Count(..)));
         groups[0].extend(rules.domains.iter().filter(|_| counts).map(|domain| domain.size_axiom(logic)));
-        for formula in groups.iter_mut().flatten() {
-            *formula = replace(logic, *formula, &infinite);
-            *formula = self.names.bound(logic, *formula);
-            *formula = witnesses.name(logic, *formula, counts);
-        }
-        groups[2].append(&mut witnesses.axioms);
         let numberings = numbering_facts(logic, rules, &groups.concat());
         groups[0].extend(numberings);
-        groups.iter_mut().flatten().for_each(|formula| *formula = self.counting.eliminate(logic, *formula));
+        for formula in groups.iter_mut().flatten() {
+            *formula = replace(logic, *formula, &infinite);
+            *formula = self.instantiator.counts.eliminate(logic, *formula);
+            *formula = self.names.bound(logic, *formula);
+        }
         groups.iter_mut().for_each(|group| group.retain(|&formula| formula != Term::TRUE));
 
-        let Some(counting) = self.counting.refute(logic, &groups.concat(), self.limit)? else { return Ok(None) };
+        let members = Vec::from_iter(rules.domains.iter().map(|domain| logic.apply(domain.filler, &[])));
+        let additions = self.instantiator.refute(logic, &groups.concat(), &members)?;
         let [axioms, assumed, bad] = groups;
         let facts = vec![
             ("Assumptions, and the numbers of the members of ranges", axioms),
             ("Lemmas that hold in the current state", assumed),
             ("What must not happen", bad),
-            ("Facts about finite sets: an inequality that holds of each member holds of the counts", counting),
+            ("Facts about finite sets: an inequality that holds of each member holds of the counts", additions.facts),
+            ("Instances of the quantifiers, and fresh names for their witnesses", additions.instances),
         ];
-        Ok(Some(Obligation { name: String::new(), facts }))
+        Ok(additions.refuted.then_some(Obligation { name: String::new(), facts }))
     }
+}
+
+/// That a universal formula fails, with new names for the values at which it does.
+fn with_exception(logic: &mut Logic, failure: Term) -> Term {
+    let Node::Not(universal) = logic[failure] else { return failure };
+    let Node::Forall(vars, body) = logic[universal].clone() else { return failure };
+    let names = fresh_like(logic, &vars);
+    let names = logic.vars(&names);
+    let instance = logic.substitute(body, &vars, &names);
+    logic.not(instance)
 }
 
 /// Each member has its own number, and each number that the formulas look up is that of a member if it is in range.
@@ -195,63 +200,4 @@ fn numbering_facts(logic: &mut Logic, rules: &Rules, formulas: &[Term]) -> Vec<T
         }
     }
     facts
-}
-
-/// New names for what existential quantifiers say there is.
-#[derive(Default)]
-struct Witnesses {
-    instances: HashMap<Term, Term>,
-    /// For the quantifiers that have to stay: if the new name is no counterexample, there is none.
-    axioms: Vec<Term>,
-    seen: hashbrown::HashSet<Term>,
-}
-
-impl Witnesses {
-    /// A formula that has a model if `formula` has one. If `all`, also the quantifiers in conditions get witnesses.
-    fn name(&mut self, logic: &mut Logic, formula: Term, all: bool) -> Term {
-        if !logic.has_quantifier(formula) {
-            return formula;
-        }
-        for conjunction in [true, false] {
-            let parts = operands(logic, formula, conjunction);
-            if parts.len() > 1 {
-                let parts = Vec::from_iter(parts.into_iter().map(|part| self.name(logic, part, all)));
-                return if conjunction { logic.and(parts) } else { logic.or(parts) };
-            }
-        }
-        match logic[formula] {
-            Node::Not(inner) if let Node::Forall(..) = logic[inner] => {
-                let instance = self.instance(logic, inner);
-                let counterexample = logic.not(instance);
-                return self.name(logic, counterexample, all);
-            }
-            Node::Forall(..) => {}
-            _ if all => self.add_axioms(logic, formula),
-            _ => {}
-        }
-        formula
-    }
-
-    fn add_axioms(&mut self, logic: &mut Logic, term: Term) {
-        if !logic.has_quantifier(term) || !self.seen.insert(term) {
-            return;
-        }
-        match logic[term] {
-            Node::Forall(..) => {
-                let instance = self.instance(logic, term);
-                self.axioms.push(logic.implies(instance, term));
-            }
-            Node::Count(..) => {}
-            _ => logic[term].children().to_vec().into_iter().for_each(|child| self.add_axioms(logic, child)),
-        }
-    }
-
-    fn instance(&mut self, logic: &mut Logic, quantifier: Term) -> Term {
-        *self.instances.entry(quantifier).or_insert_with(|| {
-            let Node::Forall(vars, body) = logic[quantifier].clone() else { return quantifier };
-            let names: Vec<Var> = fresh_like(logic, &vars);
-            let names = logic.vars(&names);
-            logic.substitute(body, &vars, &names)
-        })
-    }
 }

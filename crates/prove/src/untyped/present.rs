@@ -15,12 +15,13 @@ pub struct Presenter<'a> {
     /// The lemmas and the sources of those that are already in the proof.
     shown: HashSet<Term>,
     sources: HashSet<usize>,
+    ranked: HashSet<String>,
 }
 
 impl<'a> Presenter<'a> {
     pub fn new(model: &'a Model) -> Presenter<'a> {
         let proof = Proof { assumptions: assumptions(model), ..Proof::default() };
-        Presenter { model, proof, shown: HashSet::new(), sources: HashSet::new() }
+        Presenter { model, proof, shown: HashSet::new(), sources: HashSet::new(), ranked: HashSet::new() }
     }
 
     fn raiser<'b>(&'b mut self, logic: &'b mut Logic, problem: &'b Problem) -> Raiser<'b> {
@@ -76,6 +77,10 @@ impl<'a> Presenter<'a> {
     }
 
     pub fn add_ranking(&mut self, logic: &mut Logic, name: &str, problem: &Problem, ranking: &Ranking) {
+        // The cases in which a range is empty come later, and have little to tell.
+        if !self.ranked.insert(name.into()) {
+            return;
+        }
         let mut raiser = self.raiser(logic, problem);
         let component = |component: &Component| match component {
             &Component::Falls(number) => raiser.term(number),

@@ -13,4 +13,4 @@ pub use ground::Ground;
 pub use instance::{Instance, Verdict};
 pub use runs::Runs;
 pub use universe::{Universe, size_lists};
-pub use world::{Evaluator, World};
+pub use world::{Evaluator, Structure, World};

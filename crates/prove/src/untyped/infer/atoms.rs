@@ -13,7 +13,7 @@ use crate::untyped::terms::{Linear, Names, but_not, fresh_like, fresh_vars, sum,
 pub const PLAIN: u32 = 4;
 const COMPOUND: u32 = 5;
 const QUANTIFIED: u32 = 6;
-const INVENTED: u32 = 7;
+const INVENTED: u32 = 9;
 
 /// The most nodes and variables of a formula that is taken from the text.
 const NODES: usize = 80;
@@ -37,8 +37,8 @@ pub struct Extras {
     pub unrelated: bool,
 }
 
-/// Nothing mentions a `hidden` symbol.
-pub fn atoms(logic: &mut Logic, problem: &Problem, hidden: &[Symbol], extras: Extras) -> Vec<Atom> {
+/// The `hints` count as text of the model. Nothing mentions a `hidden` symbol.
+pub fn atoms(logic: &mut Logic, problem: &Problem, hints: &[Term], hidden: &[Symbol], extras: Extras) -> Vec<Atom> {
     let chosen = problem.rules.state.iter().filter(|&&symbol| !extras.unrelated && is_chosen(logic, problem, symbol));
     let hidden = &Vec::from_iter(hidden.iter().chain(chosen).copied());
     let mut leaves = Vec::new();
@@ -63,7 +63,7 @@ pub fn atoms(logic: &mut Logic, problem: &Problem, hidden: &[Symbol], extras: Ex
     leaves.extend(flags);
     leaves.retain(|leaf| !hidden.contains(&leaf.symbol));
 
-    let text = logic.subterms(problem.corpus.iter().copied());
+    let text = logic.subterms(problem.corpus.iter().chain(hints).copied());
     let (names, seen, all, literals) = Default::default();
     let mut maker = Maker { logic, problem, hidden, extras, leaves, text, names, seen, all, literals };
     maker.relations();
@@ -278,12 +278,15 @@ impl Maker<'_> {
         let ((places, mut numbers), zero, wide) = (self.numbers(), self.logic.int(0), self.extras.unrelated);
         numbers.retain(|&number| wide || !self.is_rigid(number));
         for (at, &place) in places.iter().enumerate() {
-            for &other in places[..=at].iter().chain(&numbers) {
+            let others = places[..=at].iter().chain(&numbers).filter(|&&other| wide || self.meets_a_place(other));
+            for other in Vec::from_iter(others.copied()) {
                 let difference = self.bound(1, place, other, if wide { -2..=1 } else { -1..=0 }, COMPOUND);
                 let signs = [self.logic.less(difference, zero), self.logic.less(zero, difference)];
                 self.literals.extend(signs.into_iter().flat_map(|sign| [sign, self.logic.not(sign)]));
             }
-            self.bound(1, place, zero, -1..=1, QUANTIFIED);
+            if wide || self.meets_a_place(place) {
+                self.bound(1, place, zero, -1..=1, QUANTIFIED);
+            }
         }
         let scale = |&term: &Term| match self.logic[term] {
             Node::Divide([_, by]) if let Node::Int(by @ 2..=4) = self.logic[by] => Some(by),
@@ -311,6 +314,25 @@ impl Maker<'_> {
         }
     }
 
+    /// Whether the text uses a number like this one as an index, or compares it with a place.
+    fn meets_a_place(&self, number: Term) -> bool {
+        let head = |term: Term| if let Node::Apply(symbol, _) = self.logic[term] { Some(symbol) } else { None };
+        let numberings =
+            Vec::from_iter(self.problem.rules.domains.iter().filter_map(|domain| Some(domain.numbering?.number)));
+        let is_place =
+            |term: Term| head(term).is_none_or(|it| numberings.contains(&it) || self.problem.rules.is_input(it));
+        self.text.iter().any(|&term| {
+            let numbers = self.logic[term].children().iter().filter(|&&child| self.logic.sort(child) == Sort::Int);
+            let parts =
+                Vec::from_iter(numbers.flat_map(|&child| Linear::of(self.logic, &[(1, child)]).factors.into_keys()));
+            let Some(own) = parts.iter().position(|&part| head(part) == head(number)) else { return false };
+            let other_place = parts.iter().enumerate().any(|(at, &part)| {
+                at != own && self.logic[part].children().len() < 2 && !self.logic.has_quantifier(part) && is_place(part)
+            });
+            matches!(self.logic[term], Node::Apply(..)) || other_place
+        })
+    }
+
     fn stores_count(&self, number: Term) -> bool {
         let Node::Apply(symbol, _) = self.logic[number] else { return false };
         let mut values = Vec::from_iter(new_values(self.problem, symbol));
@@ -327,13 +349,19 @@ impl Maker<'_> {
     /// The comparisons and quantified formulas of the text.
     fn quotations(&mut self) {
         for formula in self.quoted_where(|logic, term| matches!(logic[term], Node::Forall(..))) {
-            self.add(formula, None, QUANTIFIED);
+            let relations = self.logic.symbols_in([formula]).len() as u32;
+            let size = relations + self.logic.free_vars(formula).len() as u32;
+            self.add(formula, None, (PLAIN + 2 * size).clamp(QUANTIFIED, INVENTED + 1));
         }
         let compares = |logic: &Logic, term| matches!(logic[term], Node::Less([a, _]) | Node::Equal([a, _]) if logic.sort(a) == Sort::Int);
         for formula in self.quoted_where(compares) {
             if let &[a, b] = self.logic[formula].children() {
                 let difference = sum(self.logic, &[(1, a), (-1, b)]);
-                self.add(difference, Some(-2..=0), COMPOUND);
+                if self.logic.has_quantifier(difference) {
+                    self.add(formula, None, QUANTIFIED + 1);
+                } else {
+                    self.add(difference, Some(-2..=0), COMPOUND);
+                }
             }
         }
     }
@@ -358,7 +386,7 @@ impl Maker<'_> {
             for (var, literal) in self.literals_over(self.logic.var_sort(vars[0])).into_iter().filter(|_| is_fraction) {
                 let count = self.logic.count(&[var], literal);
                 let difference = sum(self.logic, &[(*factor, count), (1, rest)]);
-                self.add(difference, Some(-1..=-1), QUANTIFIED);
+                self.add(difference, Some(-1..=-1), INVENTED);
             }
         }
         let is_family = |sort| self.problem.rules.domain(sort).is_some_and(|it| matches!(it.origin, Origin::Family(_)));
@@ -371,8 +399,8 @@ impl Maker<'_> {
                     let each = self.logic.implies(member, literal);
                     let throughout = self.logic.forall(&[var], each);
                     let somewhere = self.logic.exists(&leaf.vars[..1], throughout);
-                    self.add(somewhere, None, COMPOUND);
-                    self.add(throughout, None, QUANTIFIED);
+                    self.add(somewhere, None, INVENTED);
+                    self.add(throughout, None, INVENTED);
                 }
             }
         }

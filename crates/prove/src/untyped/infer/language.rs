@@ -14,7 +14,9 @@ use crate::untyped::terms::fresh_vars;
 
 /// The costs below which a clause is looked for, in turn. Short clauses are the common case.
 const BOUNDS: [u32; 4] = [2 * PLAIN + 3, 4 * PLAIN + 2, 6 * PLAIN + 3, 9 * PLAIN + 2];
-const OF_ONE_SORT: usize = 3;
+/// What a clause pays for having the most variables.
+const LAST_VARIABLE: u32 = 2;
+const OF_ONE_SORT: usize = 4;
 
 #[derive(Clone)]
 pub struct Language {
@@ -29,6 +31,7 @@ pub struct Table {
     groups: Vec<Group>,
     pub formulas: Vec<Term>,
     pub costs: Vec<u32>,
+    pub surcharge: u32,
     rows: Rows,
 }
 
@@ -47,9 +50,13 @@ impl Language {
         let mut sorts = Vec::from_iter(telling.flat_map(|atom| &atom.vars).map(|&var| logic.var_sort(var)));
         sorts.sort_unstable();
         sorts.dedup();
-        let mut lists = tuples(&vec![sorts.clone(); variables.min(sorts.len() * OF_ONE_SORT)]);
-        lists.retain(|list| list.is_sorted() && list.chunk_by(|a, b| a == b).all(|run| run.len() <= OF_ONE_SORT));
-        let tables = lists.into_iter().map(|sorts| Table::new(logic, &atoms, sorts)).collect();
+        let (most, mut tables) = (variables.min(sorts.len() * OF_ONE_SORT), Vec::new());
+        for count in most.saturating_sub(1)..=most {
+            let mut lists = tuples(&vec![sorts.clone(); count]);
+            lists.retain(|list| list.is_sorted() && list.chunk_by(|a, b| a == b).all(|run| run.len() <= OF_ONE_SORT));
+            let surcharge = if count == most { LAST_VARIABLE } else { 0 };
+            tables.extend(lists.into_iter().map(|sorts| Table::new(logic, &atoms, sorts, surcharge)));
+        }
         Language { atoms, tables }
     }
 
@@ -89,8 +96,10 @@ impl Language {
         for mut bound in BOUNDS {
             for (table, allowed, row) in &targets {
                 Stop::poll(control)?;
-                if let Some((columns, cost)) = table.rows.separate(row, allowed, &table.costs, bound) {
-                    (best, bound) = (Some((table, row, columns)), cost);
+                if let Some((columns, cost)) =
+                    table.rows.separate(row, allowed, &table.costs, bound.saturating_sub(table.surcharge))
+                {
+                    (best, bound) = (Some((table, row, columns)), cost + table.surcharge);
                 }
             }
             if let Some((table, row, columns)) = best {
@@ -102,7 +111,7 @@ impl Language {
 }
 
 impl Table {
-    fn new(logic: &mut Logic, atoms: &[Atom], sorts: Vec<Sort>) -> Table {
+    fn new(logic: &mut Logic, atoms: &[Atom], sorts: Vec<Sort>, surcharge: u32) -> Table {
         let vars = fresh_vars(logic, sorts.iter().copied());
         let (mut groups, mut formulas, mut costs, mut seen) = (Vec::new(), Vec::new(), Vec::new(), HashSet::new());
         for (at, atom) in atoms.iter().enumerate() {
@@ -127,7 +136,7 @@ impl Table {
                 groups.push(Group { atom: at, places, columns: start..formulas.len() });
             }
         }
-        Table { vars, groups, rows: Rows::new(formulas.len()), formulas, costs }
+        Table { vars, groups, rows: Rows::new(formulas.len()), formulas, costs, surcharge }
     }
 
     /// One row for each tuple of values; if `ascending`, only for those that are sorted within each sort.

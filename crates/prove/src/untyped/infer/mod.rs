@@ -33,12 +33,11 @@ struct Level {
 
 const LEAN: Extras = Extras { existentials: false, unrelated: false };
 
-const LEVELS: [Level; 7] = [
-    Level { more_variables: 0, extras: LEAN, counterexamples: 500, largest_size: 6 },
-    Level { more_variables: 1, extras: LEAN, counterexamples: 500, largest_size: 7 },
-    Level { more_variables: 0, extras: Extras { existentials: true, ..LEAN }, counterexamples: 500, largest_size: 7 },
+const LEVELS: [Level; 6] = [
+    Level { more_variables: 1, extras: LEAN, counterexamples: 400, largest_size: 7 },
+    Level { more_variables: 0, extras: Extras { existentials: true, ..LEAN }, counterexamples: 300, largest_size: 7 },
+    Level { more_variables: 2, extras: LEAN, counterexamples: 600, largest_size: 7 },
     Level { more_variables: 0, extras: Extras { unrelated: true, ..LEAN }, counterexamples: 1000, largest_size: 7 },
-    Level { more_variables: 2, extras: LEAN, counterexamples: 1000, largest_size: 7 },
     Level { more_variables: 1, extras: Extras { existentials: true, ..LEAN }, counterexamples: 1500, largest_size: 7 },
     Level {
         more_variables: 1,
@@ -94,7 +93,11 @@ impl Inference<'_> {
         let variables = visible.map(|&symbol| self.logic[symbol].arguments.len()).max().unwrap_or(0).clamp(2, 4);
 
         for level in &LEVELS {
-            let atoms = atoms::atoms(self.logic, problem, &hidden, level.extras);
+            let is_plausible =
+                |&hint: &Term| samples.worlds.iter().all(|it| Evaluator::new(self.logic, it).holds(hint));
+            let quoted =
+                Vec::from_iter(hints.iter().copied().filter(|hint| level.extras.unrelated || is_plausible(hint)));
+            let atoms = atoms::atoms(self.logic, problem, &quoted, &hidden, level.extras);
             let language = Language::new(self.logic, atoms, variables + level.more_variables);
             let mut search = Search::new(self.logic, &mut samples, self.drafter, self.control, language, hints.clone());
             search.steps_left = level.counterexamples;

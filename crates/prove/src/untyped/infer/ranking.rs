@@ -58,7 +58,9 @@ impl Ranking {
     /// Takes, again and again, the component that lowers the most of the remaining steps and raises none of them.
     pub fn guess(logic: &mut Logic, language: &Language, steps: &[(World, World)]) -> Ranking {
         let numbers = numbers(logic, language, steps);
-        let sets = Vec::from_iter(language.tables.iter().map(|table| Sets::new(logic, language, table, steps)));
+        let sets = Vec::from_iter(
+            language.tables.iter().filter(|it| it.surcharge == 0).map(|table| Sets::new(logic, language, table, steps)),
+        );
         let (mut open, mut chosen) = (vec![true; steps.len()], Vec::<Candidate>::new());
         while open.contains(&true) && chosen.len() < COMPONENTS {
             let gain = |candidate: &Candidate| candidate.gain(&open);

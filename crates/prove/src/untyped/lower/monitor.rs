@@ -127,7 +127,7 @@ impl Lowering<'_> {
             duties.push(Duty { kind: fault.kind, bad, steps: reads_next.then(|| rules.steps.clone()) });
         }
         hints.extend(common.hints.iter().cloned());
-        let written = common.steps.iter().flat_map(terms_of).chain(common.hints.iter().map(|hint| hint.formula));
+        let written = common.steps.iter().flat_map(terms_of);
         Ok(Problem {
             corpus: written.chain(cast.probes.iter().map(|probe| probe.formula)).collect(),
             roots: self.pass.roots.clone(),

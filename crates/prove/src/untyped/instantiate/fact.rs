@@ -1,19 +1,10 @@
 //! The one law of counting that proofs use: a linear inequality that holds of each member holds of the sums.
 
-use hashbrown::HashMap;
-
-use crate::logic::{Logic, Node, Sort, Symbol, Term, Var};
+use super::counts::Counts;
+use crate::logic::{Logic, Sort, Term, Var};
 use crate::untyped::terms::{fresh_like, fresh_vars, sum};
 
-/// The function counts the values of `var` that satisfy `body`.
-#[derive(Clone)]
-pub struct Counted {
-    pub parameters: Vec<Var>,
-    pub var: Var,
-    pub body: Term,
-}
-
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Group {
     /// By the application of a count function.
     Counted(Term),
@@ -22,21 +13,15 @@ pub enum Group {
 }
 
 impl Group {
-    pub fn has(self, logic: &mut Logic, counted: &HashMap<Symbol, Counted>, member: Term) -> Term {
-        match self {
-            Group::Single(only) => logic.equal(only, member),
-            Group::Counted(count) => {
-                let Node::Apply(function, arguments) = logic[count].clone() else { unreachable!("a count is applied") };
-                let Counted { parameters, var, body } = &counted[&function];
-                logic.substitute(*body, &[&parameters[..], &[*var]].concat(), &[&arguments[..], &[member]].concat())
-            }
-        }
+    pub fn term(self) -> Term {
+        let (Group::Counted(term) | Group::Single(term)) = self;
+        term
     }
 }
 
 /// A member's weight is `base` plus the factors of the groups that it is in. If no weight is negative, then neither is
 /// the total, and it is at least the number of members with a positive weight, up to `distinct` of them.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Fact {
     pub sort: Sort,
     pub groups: Vec<(i64, Group)>,
@@ -44,27 +29,22 @@ pub struct Fact {
     pub distinct: usize,
     /// It speaks of all values of the groups' parameters at once.
     pub uniform: bool,
-    /// It mentions no name that belongs to one proof.
-    pub reusable: bool,
 }
 
 impl Fact {
-    pub fn functions(&self, logic: &Logic) -> Vec<Symbol> {
-        let terms = self.groups.iter().map(|&(_, Group::Counted(term) | Group::Single(term))| term);
-        logic.symbols_in(terms)
-    }
-
-    /// The fact as a formula. Unless it is uniform, a new name stands for a member of negative weight, if there is one.
-    pub fn formula(&self, logic: &mut Logic, counted: &HashMap<Symbol, Counted>, size: Term) -> (Term, Option<Term>) {
+    pub fn formula(&self, logic: &mut Logic, counts: &mut Counts) -> Term {
         let (parameters, groups) =
             if self.uniform { self.generalised(logic) } else { (Vec::new(), self.groups.clone()) };
+        let (one, size) = (logic.int(1), counts.size(logic, self.sort));
         let weighs = |logic: &mut Logic, member: Var, least: i64| {
             let member = logic.var(member);
-            let parts =
-                Vec::from_iter(groups.iter().map(|&(factor, group)| (factor, group.has(logic, counted, member))));
+            let part = |&(factor, group): &(i64, Group)| match group {
+                Group::Counted(count) => (factor, counts.includes(logic, count, member)),
+                Group::Single(only) => (factor, logic.equal(only, member)),
+            };
+            let parts = Vec::from_iter(groups.iter().map(part));
             at_least(logic, &parts, least - self.base)
         };
-        let one = logic.int(1);
         let sizes =
             groups.iter().map(|&(factor, group)| (factor, if let Group::Counted(count) = group { count } else { one }));
         let total = sum(logic, &Vec::from_iter(sizes.chain([(self.base, size)])));
@@ -79,19 +59,15 @@ impl Fact {
             let conclusion = logic.implies(premise, reached);
             conclusions.push(logic.forall(&[&parameters[..], &members].concat(), conclusion));
         }
-        let (member, conclusion) = (logic.fresh_var("exception", self.sort), logic.and(conclusions));
-        let mut premise = weighs(logic, member, 0);
-        if self.uniform {
-            premise = logic.forall(&[&parameters[..], &[member]].concat(), premise);
-        }
-        let witness = logic.free_vars(premise).contains(&member).then(|| logic.var(member));
-        (logic.implies(premise, conclusion), witness)
+        let (member, conclusion) = (logic.fresh_var("x", self.sort), logic.and(conclusions));
+        let premise = weighs(logic, member, 0);
+        let premise = logic.forall(&[&parameters[..], &[member]].concat(), premise);
+        logic.implies(premise, conclusion)
     }
 
     /// The groups with new variables for the unbound ones in their parameters.
     fn generalised(&self, logic: &mut Logic) -> (Vec<Var>, Vec<(i64, Group)>) {
-        let terms = self.groups.iter().map(|&(_, Group::Counted(term) | Group::Single(term))| term);
-        let mut old = Vec::from_iter(terms.flat_map(|term| logic.free_vars(term)).copied());
+        let mut old = Vec::from_iter(self.groups.iter().flat_map(|(_, group)| logic.free_vars(group.term())).copied());
         old.sort_unstable();
         old.dedup();
         let new = fresh_like(logic, &old);
