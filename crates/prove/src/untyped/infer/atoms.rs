@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use hashbrown::HashSet;
 
 use crate::logic::{Logic, Node, Sort, Symbol, Term, Var};
+use crate::untyped::finite::{Evaluator, World};
 use crate::untyped::lower::Leaf;
 use crate::untyped::problem::{Origin, Problem, RootName};
 use crate::untyped::terms::{Linear, Names, but_not, fresh_like, fresh_vars, sum, with_variables};
@@ -38,7 +39,14 @@ pub struct Extras {
 }
 
 /// The `hints` count as text of the model. Nothing mentions a `hidden` symbol.
-pub fn atoms(logic: &mut Logic, problem: &Problem, hints: &[Term], hidden: &[Symbol], extras: Extras) -> Vec<Atom> {
+pub fn atoms(
+    logic: &mut Logic,
+    problem: &Problem,
+    steps: &[(World, World)],
+    hints: &[Term],
+    hidden: &[Symbol],
+    extras: Extras,
+) -> Vec<Atom> {
     let chosen = problem.rules.state.iter().filter(|&&symbol| !extras.unrelated && is_chosen(logic, problem, symbol));
     let hidden = &Vec::from_iter(hidden.iter().chain(chosen).copied());
     let mut leaves = Vec::new();
@@ -65,7 +73,7 @@ pub fn atoms(logic: &mut Logic, problem: &Problem, hints: &[Term], hidden: &[Sym
 
     let text = logic.subterms(problem.corpus.iter().chain(hints).copied());
     let (names, seen, all, literals) = Default::default();
-    let mut maker = Maker { logic, problem, hidden, extras, leaves, text, names, seen, all, literals };
+    let mut maker = Maker { logic, problem, steps, hidden, extras, leaves, text, names, seen, all, literals };
     maker.relations();
     maker.members();
     maker.bounds();
@@ -94,6 +102,7 @@ fn is_chosen(logic: &Logic, problem: &Problem, symbol: Symbol) -> bool {
 struct Maker<'a> {
     logic: &'a mut Logic,
     problem: &'a Problem,
+    steps: &'a [(World, World)],
     hidden: &'a [Symbol],
     extras: Extras,
     leaves: Vec<Leaf>,
@@ -262,7 +271,17 @@ impl Maker<'_> {
                 complements.push(self.logic.count(&[var], outside));
             }
         }
-        [counts, complements]
+        [counts, complements].map(|mut counts| {
+            counts.retain(|&count| self.extras.unrelated || self.is_monotone(count));
+            counts
+        })
+    }
+
+    /// Whether the sample steps all move the number in one direction.
+    fn is_monotone(&self, number: Term) -> bool {
+        let value = |world| Evaluator::new(self.logic, world).value(number);
+        let changes = Vec::from_iter(self.steps.iter().map(|(before, after)| value(after) - value(before)));
+        changes.iter().all(|&change| change >= 0) || changes.iter().all(|&change| change <= 0)
     }
 
     fn bound(&mut self, factor: i64, a: Term, b: Term, bounds: RangeInclusive<i64>, cost: u32) -> Term {

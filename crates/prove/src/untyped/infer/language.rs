@@ -17,6 +17,7 @@ const BOUNDS: [u32; 4] = [2 * PLAIN + 3, 4 * PLAIN + 2, 6 * PLAIN + 3, 9 * PLAIN
 /// What a clause pays for having the most variables.
 const LAST_VARIABLE: u32 = 2;
 const OF_ONE_SORT: usize = 4;
+const INTEGERS: usize = 2;
 
 #[derive(Clone)]
 pub struct Language {
@@ -50,10 +51,11 @@ impl Language {
         let mut sorts = Vec::from_iter(telling.flat_map(|atom| &atom.vars).map(|&var| logic.var_sort(var)));
         sorts.sort_unstable();
         sorts.dedup();
-        let (most, mut tables) = (variables.min(sorts.len() * OF_ONE_SORT), Vec::new());
+        let limit = |sort| if sort == Sort::Int { INTEGERS } else { OF_ONE_SORT };
+        let (most, mut tables) = (variables.min(sorts.iter().map(|&sort| limit(sort)).sum()), Vec::new());
         for count in most.saturating_sub(1)..=most {
             let mut lists = tuples(&vec![sorts.clone(); count]);
-            lists.retain(|list| list.is_sorted() && list.chunk_by(|a, b| a == b).all(|run| run.len() <= OF_ONE_SORT));
+            lists.retain(|list| list.is_sorted() && list.chunk_by(|a, b| a == b).all(|run| run.len() <= limit(run[0])));
             let surcharge = if count == most { LAST_VARIABLE } else { 0 };
             tables.extend(lists.into_iter().map(|sorts| Table::new(logic, &atoms, sorts, surcharge)));
         }

@@ -97,7 +97,7 @@ impl Inference<'_> {
                 |&hint: &Term| samples.worlds.iter().all(|it| Evaluator::new(self.logic, it).holds(hint));
             let quoted =
                 Vec::from_iter(hints.iter().copied().filter(|hint| level.extras.unrelated || is_plausible(hint)));
-            let atoms = atoms::atoms(self.logic, problem, &quoted, &hidden, level.extras);
+            let atoms = atoms::atoms(self.logic, problem, &samples.steps, &quoted, &hidden, level.extras);
             let language = Language::new(self.logic, atoms, variables + level.more_variables);
             let mut search = Search::new(self.logic, &mut samples, self.drafter, self.control, language, hints.clone());
             search.steps_left = level.counterexamples;

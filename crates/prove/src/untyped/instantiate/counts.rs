@@ -3,6 +3,7 @@
 use hashbrown::HashMap;
 
 use crate::logic::{Logic, Node, Sort, Symbol, Term, Var};
+use crate::untyped::finite::{Evaluator, Structure};
 use crate::untyped::terms::Names;
 
 /// The function counts the values of `var` that satisfy `body`.
@@ -58,7 +59,16 @@ impl Counts {
         self.eliminate(logic, count)
     }
 
-    /// Whether `member` is among those that the term `count` counts.
+    /// Whether, in a structure, the term `count` counts this member.
+    pub fn has(&self, logic: &Logic, structure: &impl Structure, count: Term, member: i64) -> bool {
+        let Some(counted) = self.of(logic, count) else { return false };
+        let mut evaluator = Evaluator::new(logic, structure);
+        let arguments = Vec::from_iter(logic[count].children().iter().map(|&argument| evaluator.value(argument)));
+        let point = counted.parameters.iter().copied().zip(arguments).chain([(counted.var, member)]);
+        evaluator.value_at(counted.body, &Vec::from_iter(point)) == 1
+    }
+
+    /// That `member` is among those that the term `count` counts.
     pub fn includes(&self, logic: &mut Logic, count: Term, member: Term) -> Term {
         let Some(Counted { parameters, var, body }) = self.of(logic, count) else { unreachable!("it is a count") };
         let values = [logic[count].children(), &[member]].concat();

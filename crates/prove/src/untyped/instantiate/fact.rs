@@ -2,7 +2,7 @@
 
 use super::counts::Counts;
 use crate::logic::{Logic, Sort, Term, Var};
-use crate::untyped::terms::{fresh_like, fresh_vars, sum};
+use crate::untyped::terms::{fresh_vars, sum};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Group {
@@ -10,13 +10,6 @@ pub enum Group {
     Counted(Term),
     /// The set of this one member.
     Single(Term),
-}
-
-impl Group {
-    pub fn term(self) -> Term {
-        let (Group::Counted(term) | Group::Single(term)) = self;
-        term
-    }
 }
 
 /// A member's weight is `base` plus the factors of the groups that it is in. If no weight is negative, then neither is
@@ -27,14 +20,12 @@ pub struct Fact {
     pub groups: Vec<(i64, Group)>,
     pub base: i64,
     pub distinct: usize,
-    /// It speaks of all values of the groups' parameters at once.
-    pub uniform: bool,
 }
 
 impl Fact {
-    pub fn formula(&self, logic: &mut Logic, counts: &mut Counts) -> Term {
-        let (parameters, groups) =
-            if self.uniform { self.generalised(logic) } else { (Vec::new(), self.groups.clone()) };
+    /// The premise and the conclusion.
+ pub fn formulas(&self, logic: &mut Logic, counts: &mut Counts) -> (Term, Term) {
+        let groups = &self.groups;
         let (one, size) = (logic.int(1), counts.size(logic, self.sort));
         let weighs = |logic: &mut Logic, member: Var, least: i64| {
             let member = logic.var(member);
@@ -57,26 +48,11 @@ impl Fact {
             premises.push(logic.distinct(&terms));
             let (premise, reached) = (logic.and(premises), logic.less_equal(number, total));
             let conclusion = logic.implies(premise, reached);
-            conclusions.push(logic.forall(&[&parameters[..], &members].concat(), conclusion));
+            conclusions.push(logic.forall(&members, conclusion));
         }
         let (member, conclusion) = (logic.fresh_var("x", self.sort), logic.and(conclusions));
         let premise = weighs(logic, member, 0);
-        let premise = logic.forall(&[&parameters[..], &[member]].concat(), premise);
-        logic.implies(premise, conclusion)
-    }
-
-    /// The groups with new variables for the unbound ones in their parameters.
-    fn generalised(&self, logic: &mut Logic) -> (Vec<Var>, Vec<(i64, Group)>) {
-        let mut old = Vec::from_iter(self.groups.iter().flat_map(|(_, group)| logic.free_vars(group.term())).copied());
-        old.sort_unstable();
-        old.dedup();
-        let new = fresh_like(logic, &old);
-        let values = logic.vars(&new);
-        let general = |&(factor, group): &(i64, Group)| match group {
-            Group::Counted(term) => (factor, Group::Counted(logic.substitute(term, &old, &values))),
-            Group::Single(term) => (factor, Group::Single(logic.substitute(term, &old, &values))),
-        };
-        (new, self.groups.iter().map(general).collect())
+        (logic.forall(&[member], premise), conclusion)
     }
 }
 

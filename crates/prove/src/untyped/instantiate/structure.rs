@@ -103,15 +103,6 @@ impl<'a> Partial<'a> {
         }
     }
 
-    /// Whether the term `count` counts this member.
-    pub fn includes(&self, logic: &Logic, count: Term, member: i64) -> bool {
-        let Some(counted) = self.counts.of(logic, count) else { return false };
-        let mut evaluator = Evaluator::new(logic, self);
-        let arguments = Vec::from_iter(logic[count].children().iter().map(|&argument| evaluator.value(argument)));
-        let point = counted.parameters.iter().copied().zip(arguments).chain([(counted.var, member)]);
-        evaluator.value_at(counted.body, &Vec::from_iter(point)) == 1
-    }
-
     pub fn name(&self, logic: &mut Logic, sort: Sort, value: i64) -> Option<Term> {
         match logic.finite_values(sort) {
             Some(all) => all.get(value as usize).copied(),

@@ -42,7 +42,11 @@ impl Lowering<'_> {
         let common = Common { init, steps, faults, hints: self.hints(branches) };
         let properties = self.model.properties.iter().map(|property| {
             let roots = self.pass.roots.len();
-            let problems = if init.is_empty() { Ok(Vec::new()) } else { self.property(property, &common) };
+            let problems = match (init, &common.faults[..]) {
+                ([], []) => Ok(Vec::new()),
+                ([], _) => Err(self.unsupported("an initial condition that either is false or fails to evaluate")),
+                _ => self.property(property, &common),
+            };
             for root in self.pass.roots.split_off(roots) {
                 self.pass.rigid.retain(|symbol| !root.layout.symbols().contains(symbol));
             }
