@@ -105,7 +105,9 @@ impl<'a> Prover<'a> {
     }
 
     fn prove_all(&mut self, narrow: bool) -> Result<(), Stop> {
-        if self.model.behaviour.is_none() { return Err(Stop::unsupported(Span::NONE, "a module without a specification")); }
+        if self.model.behaviour.is_none() {
+            return Err(Stop::unsupported(Span::NONE, "a module without a specification"));
+        }
         let (mut logic, translations) = lower::translate(self.model, narrow, self.control)?;
         let mut feasible = Vec::new();
         for (at, translation) in translations.iter().enumerate() {

@@ -95,7 +95,9 @@ impl<'a> Presenter<'a> {
             )),
         };
         let tuple = ranking.components.iter().map(component).collect::<Option<Vec<_>>>().filter(|all| !all.is_empty());
-        self.proof.rankings.extend(tuple.map(|all| Formula { name: name.into(), expr: Expr::op(Op::Tuple, all, Span::NONE) }));
+        self.proof
+            .rankings
+            .extend(tuple.map(|all| Formula { name: name.into(), expr: Expr::op(Op::Tuple, all, Span::NONE) }));
         let steps = match (ranking.components.is_empty(), ranking.strict) {
             (true, true) => "any step reaches it",
             (false, true) => "every step lowers the ranking",
@@ -138,7 +140,9 @@ fn assumptions(model: &Model) -> Vec<String> {
         Some(match freedom {
             Freedom::Equal(value) if parameter.value.is_some() => format!("{name} = {} (fixed)", text(&value)),
             Freedom::Number => format!("{name} is any natural number"),
-            Freedom::Set => format!("{name} is any non-empty finite set of new model values, or of integers if they are computed with"),
+            Freedom::Set => format!(
+                "{name} is any non-empty finite set of new model values, or of integers if they are computed with"
+            ),
             Freedom::Family(base) => format!("{name} is any non-empty set of subsets of {}", text(&base)),
             Freedom::Opaque => format!("{name} is a model value of its own"),
             Freedom::Equal(_) | Freedom::Member(_) => return None,
@@ -146,5 +150,5 @@ fn assumptions(model: &Model) -> Vec<String> {
     };
     let parameters = model.parameters.iter().zip(freedoms(model)).filter_map(about);
     let overrides = model.overrides.iter().map(|text| format!("{text} (fixed)"));
- parameters.chain(overrides).chain(model.assumptions.iter().map(|assumption| text(&assumption.expr))).collect()
+    parameters.chain(overrides).chain(model.assumptions.iter().map(|assumption| text(&assumption.expr))).collect()
 }

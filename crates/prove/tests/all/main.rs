@@ -2,3 +2,5 @@ mod checker;
 mod counter_systems;
 mod fixed_processes;
 mod solver;
+mod untyped;
+mod untyped_mutants;

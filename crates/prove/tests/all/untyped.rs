@@ -56,7 +56,8 @@ impl Example {
     pub fn general(&self, spec: &str, assume: &[&str]) -> Model {
         let for_all = self.free.split(',').filter(|name| !name.is_empty()).map(String::from).collect();
         let assume = assume.iter().map(|text| text.to_string()).collect();
-        self.read(spec, throng_tla::Options { prove: true, for_all, assume, ..Default::default() }).expect("it is valid")
+        self.read(spec, throng_tla::Options { prove: true, for_all, assume, ..Default::default() })
+            .expect("it is valid")
     }
 }
 
@@ -82,7 +83,8 @@ fn holds(outcome: &Outcome) {
 }
 
 fn smallest(outcome: &Outcome) -> String {
-    let violation = outcome.violation.as_ref().unwrap_or_else(|| panic!("{:?} {:?}", outcome.verdict, outcome.unfinished));
+    let violation =
+        outcome.violation.as_ref().unwrap_or_else(|| panic!("{:?} {:?}", outcome.verdict, outcome.unfinished));
     Vec::from_iter(violation.parameters.iter().map(|(name, value)| format!("{name}={value}"))).join(" ")
 }
 
@@ -101,7 +103,10 @@ fn the_examples_are_proved_and_their_printed_lemmas_pass_check() {
         holds(&outcome);
         let (proof, mut named) = (outcome.proof.unwrap(), model.clone());
         named.locals.extend(proof.locals);
-        let definitions = proof.lemmas.iter().map(|it| format!("{} ==\n  {}\n", it.name, Tla.formula(&named, &it.expr).replace('\n', "\n  ")));
+        let definitions = proof
+            .lemmas
+            .iter()
+            .map(|it| format!("{} ==\n  {}\n", it.name, Tla.formula(&named, &it.expr).replace('\n', "\n  ")));
         let end = example.spec.rfind("\n====").unwrap();
         let spec = format!("{}\n{}====", &example.spec[..end], definitions.collect::<String>());
         let mut instance = example.instance(&spec).unwrap_or_else(|| panic!("{spec}"));
@@ -155,7 +160,8 @@ fn cvc5_accepts_a_certificate_that_counts() {
         std::fs::write(&path, script).unwrap();
         path
     };
-    let output = Command::new("python3").args(["-c", CVC5]).args(obligations.iter().enumerate().map(write)).output().unwrap();
+    let output =
+        Command::new("python3").args(["-c", CVC5]).args(obligations.iter().enumerate().map(write)).output().unwrap();
     let answers = String::from_utf8_lossy(&output.stdout);
     assert_eq!(answers, "unsat\n".repeat(obligations.len()), "{}", String::from_utf8_lossy(&output.stderr));
 }
@@ -173,7 +179,10 @@ Goal == [](Cardinality(chosen) <= 1)";
 #[test]
 fn majorities_meet_but_halves_do_not() {
     holds(&prove_text(VOTE));
-    assert_eq!(smallest(&prove_text(&VOTE.replace("> Cardinality(Node)", ">= Cardinality(Node)"))), "Node=2 Value=2 Nil=Nil");
+    assert_eq!(
+        smallest(&prove_text(&VOTE.replace("> Cardinality(Node)", ">= Cardinality(Node)"))),
+        "Node=2 Value=2 Nil=Nil"
+    );
 }
 
 const RING: &str = r"

@@ -24,7 +24,7 @@ pub struct Fact {
 
 impl Fact {
     /// The premise and the conclusion.
- pub fn formulas(&self, logic: &mut Logic, counts: &mut Counts) -> (Term, Term) {
+    pub fn formulas(&self, logic: &mut Logic, counts: &mut Counts) -> (Term, Term) {
         let groups = &self.groups;
         let (one, size) = (logic.int(1), counts.size(logic, self.sort));
         let weighs = |logic: &mut Logic, member: Var, least: i64| {

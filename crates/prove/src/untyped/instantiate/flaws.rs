@@ -48,8 +48,15 @@ impl<'a> Inspector<'a> {
         model.populate(logic, &names);
         let is_set = |&term: &Term| counts.of(logic, term).is_some_and(|counted| counted.body != Term::TRUE);
         // The counts of a member that matters also decide which other sets it is in.
-        let of_members = |set: &Term| !logic[*set].children().is_empty() && logic[*set].children().iter().all(|it| names.contains(it));
-        let sets = attempt.leaves.iter().copied().filter(|set| is_set(set) && (relevant.binary_search(set).is_ok() || of_members(set))).collect();
+        let of_members = |set: &Term| {
+            !logic[*set].children().is_empty() && logic[*set].children().iter().all(|it| names.contains(it))
+        };
+        let sets = attempt
+            .leaves
+            .iter()
+            .copied()
+            .filter(|set| is_set(set) && (relevant.binary_search(set).is_ok() || of_members(set)))
+            .collect();
         Inspector { logic, attempt, counts, model, quantifiers, sets }
     }
 

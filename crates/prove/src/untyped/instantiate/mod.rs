@@ -134,11 +134,13 @@ impl Instantiator {
             }
             Addition::Fact(fact) => {
                 let (premise, conclusion) = fact.formulas(logic, &mut self.counts);
- let formula = logic.implies(premise, conclusion);
+                let formula = logic.implies(premise, conclusion);
                 attempt.facts.insert(fact);
                 attempt.additions.facts.push(formula);
                 self.assert(logic, attempt, formula, generation);
-                if matches!(logic[premise], Node::Forall(..)) { self.add(logic, attempt, Addition::Witness(premise), generation); }
+                if matches!(logic[premise], Node::Forall(..)) {
+                    self.add(logic, attempt, Addition::Witness(premise), generation);
+                }
                 return;
             }
         };
