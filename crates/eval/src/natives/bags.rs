@@ -37,9 +37,7 @@ fn bag_of(counts: impl IntoIterator<Item = (Value, i64)>) -> Result<Value> {
 }
 
 pub fn is_bag(call: &Call) -> Result<Value> {
-    let bag = call.operand(0)?;
-    bag.function()?;
-    Ok(Value::Bool(counts(&bag).is_ok()))
+    Ok(Value::Bool(counts(&call.operand(0)?).is_ok()))
 }
 
 pub fn sum(bags: &[Value]) -> Result<Value> {

@@ -42,6 +42,7 @@ fn bags() {
         <<B (+) (6 :> 1), B (-) (6 :> 4), BagCardinality(B)>> --> <<(5 :> 2 @@ 6 :> 2), (5 :> 2), 3>>
         <<BagUnion({B, 5 :> 1}), BagOfAll(LAMBDA e : 0, B)>> --> <<(5 :> 3 @@ 6 :> 1), (0 :> 3)>>
         <<(5 :> 2) \sqsubseteq B, (6 :> 2) \sqsubseteq B, IsABag(B), IsABag(<<0>>)>> --> <<TRUE, FALSE, TRUE, FALSE>>
+        IsABag(TRUE) --> FALSE
         <<SubBag(5 :> 2), FoldBag(+, 0, B)>> --> <<{<<>>, (5 :> 1), (5 :> 2)}, 16>>",
     );
 }
