@@ -12,7 +12,8 @@ use crate::smt::Answer;
 use crate::vacuity::{self, Event, Knowledge};
 use crate::{Stop, Transition, limited};
 
-const TIME: Duration = Duration::from_secs(3);
+/// For the samples, and again for the proofs.
+const TIME: Duration = Duration::from_secs(10);
 
 impl Prover<'_> {
     pub(super) fn vacuity(&self) -> Vec<Diagnostic> {

@@ -10,6 +10,8 @@ use crate::smt::{Answer, Printer, Solver};
 use crate::{Options, Stop};
 
 const DEPTH_LIMIT: usize = 200;
+/// Each lasso compares the last state with all the others. Symbolic execution finds the long ones.
+const LASSO_LIMIT: usize = 24;
 
 pub struct Unrolling<'q> {
     question: &'q mut Question,
@@ -20,8 +22,9 @@ pub struct Unrolling<'q> {
 }
 
 pub fn search(question: &mut Question, options: &Options, control: &Control) -> Result<Run, Stop> {
+    let limit = if question.fairness.is_some() { LASSO_LIMIT } else { DEPTH_LIMIT };
     let mut unrolling = Unrolling::new(question, options, control);
-    for depth in 0..=DEPTH_LIMIT {
+    for depth in 0..=limit {
         if let Some(run) = unrolling.bad_run()? {
             return Ok(run);
         }
