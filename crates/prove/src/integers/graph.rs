@@ -144,14 +144,14 @@ impl<'q> Graph<'q> {
             pending.extend(known..self.nodes.len());
             if seeks_loops && self.nodes.len() >= next_look {
                 next_look *= 2;
-                if let Some(Finding::Run(run)) = self.judge_loops()? {
-                    return Ok(Finding::Run(run));
+                if let Some(lasso) = self.judge_loops(false)? {
+                    return Ok(lasso);
                 }
             }
         }
         if seeks_loops {
             return self
-                .judge_loops()?
+                .judge_loops(true)?
                 .ok_or_else(|| gives_up("left a loop that has no ranking and no counterexample"));
         }
         Ok(Finding::Argument(self.argument()))
@@ -161,7 +161,7 @@ impl<'q> Graph<'q> {
     pub fn argument(&mut self) -> Argument {
         let invariant = union(self.question.logic(), self.nodes.iter().map(|node| node.formula));
         let method = format!("symbolic execution, over {} sets of states", self.nodes.len());
-        Argument { method, lemmas: vec![invariant], stages: Vec::new() }
+        Argument { method, lemmas: vec![invariant], ..Argument::default() }
     }
 
     fn start(&mut self) -> Result<(), Stop> {

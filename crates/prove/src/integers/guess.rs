@@ -63,7 +63,7 @@ fn search_among(
     for _ in 0..ROUND_LIMIT {
         let Some(open) = guesses.supports.open() else {
             let method = "lemmas guessed from sampled states".into();
-            return Ok(Argument { method, lemmas: guesses.supports.needed(), stages: Vec::new() });
+            return Ok(Argument { method, lemmas: guesses.supports.needed(), ..Argument::default() });
         };
         if sampled < first + guesses.falls / FALLS_PER_INSTANCE {
             // The cell that `Question::forbid` adds is true in every good state.

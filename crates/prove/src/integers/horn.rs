@@ -79,7 +79,7 @@ pub fn solve(question: &mut Question, options: &Options, control: &Control) -> R
     let invariant = solution(logic, &model, &arguments).ok_or_else(failed)?;
     let lemmas = logic.conjuncts(invariant).to_vec();
     let lemmas = super::support::needed(question, lemmas, options, control)?;
-    Ok(Argument { method: "Horn solving".into(), lemmas, stages: Vec::new() })
+    Ok(Argument { method: "Horn solving".into(), lemmas, ..Argument::default() })
 }
 
 fn solution(logic: &mut Logic, model: &Sexp, arguments: &[Term]) -> Option<Term> {

@@ -9,7 +9,7 @@ use super::arithmetic::{comparisons, constraint, total};
 use super::cubes::union;
 use super::graph::{Edge, Graph};
 use super::paths::{Subgraph, components, shortest_path};
-use super::question::{Finding, Run};
+use super::question::{Argument, Finding, Run};
 use crate::Stop;
 use crate::checker::{Fairness, Stage};
 use crate::logic::{Logic, Term};
@@ -25,12 +25,12 @@ enum Reason {
 }
 
 impl Graph<'_> {
-    /// An argument that no run of this graph is fair, or else a fair run, if either is found.
-    pub fn judge_loops(&mut self) -> Result<Option<Finding>, Stop> {
+    /// A fair run, or else, if the graph `is_complete`, an argument that there is none; if either is found.
+    pub fn judge_loops(&mut self, is_complete: bool) -> Result<Option<Finding>, Stop> {
         let fairness = self.question.fairness.clone().unwrap_or_default();
         // The edges that a fair run may still take for ever.
         let mut remaining: Subgraph = self.nodes.iter().map(|node| node.edges.clone()).enumerate().collect();
-        let (mut level, mut stages) = (vec![0; self.nodes.len()], Vec::new());
+        let (mut level, mut stages, mut ranks) = (vec![0; self.nodes.len()], Vec::new(), Vec::new());
         while !remaining.is_empty() {
             let mut groups: BTreeMap<(usize, usize, Reason), Vec<usize>> = BTreeMap::new();
             let mut survivors = Subgraph::new();
@@ -41,6 +41,11 @@ impl Graph<'_> {
                 let Some((reason, kept)) = self.weaken(&edges, &fairness)? else {
                     return Ok(self.lasso(&edges, &fairness)?.map(Finding::Run));
                 };
+                if let Reason::Ranked(distance) = reason
+                    && !ranks.contains(&distance)
+                {
+                    ranks.push(distance);
+                }
                 for edge in kept {
                     survivors.entry(edge.source).or_default().push(edge);
                     survivors.entry(edge.target).or_default();
@@ -50,12 +55,12 @@ impl Graph<'_> {
             for (number, members) in groups.values().enumerate() {
                 members.iter().for_each(|&node| level[node] = number);
             }
-            stages.extend(self.stages(&groups));
+            if is_complete {
+                stages.extend(self.stages(&groups));
+            }
             remaining = survivors;
         }
-        let mut argument = self.argument();
-        argument.stages = stages;
-        Ok(Some(Finding::Argument(argument)))
+        Ok(is_complete.then(|| Finding::Argument(Argument { stages, ranks, ..self.argument() })))
     }
 
     /// Why a fair run cannot go on along all of a component's edges, and those that it still may take.
@@ -73,8 +78,9 @@ impl Graph<'_> {
                 return Ok(Some((Reason::Starves(index), kept)));
             }
         }
-        'ranks: for rank in self.ranks() {
+        'ranks: for distance in self.distances() {
             let logic = self.question.logic();
+            let rank = at_least_zero(logic, distance);
             let next = logic.prime(rank);
             let (rises, stays) = (logic.less(rank, next), logic.less_equal(rank, next));
             let mut kept = Vec::new();
@@ -85,7 +91,7 @@ impl Graph<'_> {
                 kept.extend(self.can(edge, stays)?.then_some(edge));
             }
             if kept.len() < edges.len() {
-                return Ok(Some((Reason::Ranked(rank), kept)));
+                return Ok(Some((Reason::Ranked(distance), kept)));
             }
         }
         Ok(None)
@@ -106,7 +112,7 @@ impl Graph<'_> {
     }
 
     /// For each comparison in a guard, how far it is from changing its value, in either direction.
-    fn ranks(&mut self) -> Vec<Term> {
+    fn distances(&mut self) -> Vec<Term> {
         let question = &mut *self.question;
         let guards = question.system.transitions.iter().map(|transition| transition.guard);
         let enabled = question.fairness.iter().flatten().map(|condition| condition.enabled);
@@ -118,7 +124,7 @@ impl Graph<'_> {
             sums.flat_map(|sum| [sum.clone().negated(), sum]).filter_map(|sum| sum.offset(1)).collect();
         distances.sort();
         distances.dedup();
-        distances.iter().map(|distance| at_least_zero(logic, distance)).collect()
+        distances.iter().map(|distance| total(logic, distance)).collect()
     }
 
     /// A state belongs to the first group that has it. No step leads to a later group.
@@ -135,7 +141,10 @@ impl Graph<'_> {
             match reason {
                 Reason::NoLoop => {}
                 Reason::Starves(index) => starved.push((region, index)),
-                Reason::Ranked(number) => rank = logic.ite(region, number, rank),
+                Reason::Ranked(distance) => {
+                    let number = at_least_zero(logic, distance);
+                    rank = logic.ite(region, number, rank);
+                }
             }
         }
         let starved = (!starved.is_empty()).then_some(Stage::Starved(starved));
@@ -178,8 +187,8 @@ impl Graph<'_> {
     }
 }
 
-fn at_least_zero(logic: &mut Logic, sum: &throng_linear::Sum<Term>) -> Term {
-    let (number, zero) = (total(logic, sum), logic.int(0));
+fn at_least_zero(logic: &mut Logic, number: Term) -> Term {
+    let zero = logic.int(0);
     let negative = logic.less(number, zero);
     logic.ite(negative, zero, number)
 }

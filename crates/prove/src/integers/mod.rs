@@ -209,6 +209,9 @@ impl Prover<'_> {
                 None => hidden += 1,
             }
         }
+        for rank in argument.ranks.iter().filter_map(|&rank| words.number(logic, rank)) {
+            proof.rankings.push(Formula { name: format!("Rank{}", proof.rankings.len() + 1), expr: rank });
+        }
         let ranking = match argument.stages.len() {
             0 => String::new(),
             stages => format!(", with a ranking in {stages} stages"),

@@ -31,10 +31,13 @@ pub struct Question {
 }
 
 /// Why no run is bad. Nothing has checked it yet.
+#[derive(Default)]
 pub struct Argument {
     pub method: String,
     pub lemmas: Vec<Term>,
     pub stages: Vec<Stage>,
+    /// The numbers that fall in the stages, for the reader.
+    pub ranks: Vec<Term>,
 }
 
 /// A bad run, as a value for each parameter and for each cell of each state.

@@ -54,6 +54,13 @@ impl<'a> Words<'a> {
         }
     }
 
+    pub fn number(&self, logic: &mut Logic, number: Term) -> Option<Expr> {
+        let sum = sum(logic, number);
+        let atoms = sum.atoms().map(|&atom| Some((atom, self.term(logic, atom)?)));
+        let atoms = atoms.collect::<Option<hashbrown::HashMap<_, _>>>()?;
+        Some(sum.expr(&mut |atom| atoms[atom].clone(), Span::NONE))
+    }
+
     fn formulas(&self, logic: &mut Logic, formulas: &[Term]) -> Option<Vec<Expr>> {
         formulas.iter().map(|&formula| self.formula(logic, formula)).collect()
     }

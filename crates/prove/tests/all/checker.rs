@@ -1,7 +1,7 @@
 //! The checker, on systems that are built term by term.
 
 use throng_model::Control;
-use throng_prove::checker::{Obligation, certify, discharge};
+use throng_prove::checker::{Fairness, Obligation, Stage, certify, discharge, stage_obligations};
 use throng_prove::logic::{Logic, Sort, Term};
 use throng_prove::{Goal, Options, System, Transition, Update};
 
@@ -75,4 +75,26 @@ fn substitution_does_not_capture() {
     let only = logic.forall(&[y], same);
     let only_y = logic.substitute(only, &[x], &[at_y]);
     assert_eq!(logic.free_vars(only_y), [y]);
+}
+
+#[test]
+fn a_fair_run_is_excluded_only_by_a_true_ranking_and_a_starved_condition() {
+    // x counts down to 0 or idles, and a fair run takes a step down for as long as it goes on.
+    let mut logic = Logic::default();
+    let x = logic.state_symbol("x", &[], Sort::Int);
+    let (x, zero) = (logic.apply(x, &[]), logic.int(0));
+    let next = logic.prime(x);
+    let (falls, positive) = (logic.less(next, x), logic.less(zero, x));
+    let step = [logic.less_equal(next, x), logic.less_equal(zero, next)];
+    let (rank, starved) = (Stage::Rank(x), Stage::Starved(vec![(Term::TRUE, 0)]));
+    let mut is_confirmed = |enabled, stages: &[&Stage]| {
+        let stages: Vec<Stage> = stages.iter().copied().cloned().collect();
+        let obligations =
+            stage_obligations(&mut logic, &step, &[Fairness { strong: false, enabled, taken: falls }], &stages);
+        discharge(&mut logic, &obligations, &Default::default(), &Default::default()).is_ok()
+    };
+    assert!(is_confirmed(Term::TRUE, &[&rank, &starved]));
+    assert!(!is_confirmed(Term::TRUE, &[&starved]) && !is_confirmed(Term::TRUE, &[&rank]));
+    assert!(!is_confirmed(Term::TRUE, &[&Stage::Rank(zero), &starved]));
+    assert!(!is_confirmed(positive, &[&rank, &starved]));
 }

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use throng_eval::{Instance, Settings};
-use throng_model::{Control, Model, Outcome, Verdict};
+use throng_model::{Control, Model, Notation, Outcome, Verdict};
 use throng_prove::Options;
 
 pub fn prove(model: &Model) -> Outcome {
@@ -46,6 +46,8 @@ fn unbounded_data_has_invariants_rankings_and_counterexamples() {
         let outcome = prove(&model(drain, property));
         assert_eq!(outcome.verdict, verdict, "{property}: {outcome:?}");
     }
+    let ending = model(drain, "<> (left = 0)");
+    assert!(throng_step::Step.formula(&ending, &prove(&ending).proof.unwrap().rankings[0].expr).contains("left"));
     let lazy = prove(&model(&drain.replace("Just", "NoFairness"), "<> (left = 0)"));
     assert!(lazy.violation.unwrap().trace.loops_to.is_some());
 }
