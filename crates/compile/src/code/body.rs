@@ -129,6 +129,7 @@ impl<'a, 'b> Body<'a, 'b> {
 
     /// Runs `body` for each item of a set or sequence. It gets the item, and a label that goes on to the next.
     pub fn each(&mut self, items: Operand, name: Local, is_choice: bool, body: impl FnOnce(&mut Self, Operand, Label)) {
+        self.function.loops += 1;
         let (again, done) = (self.label(), self.label());
         self.apart(|this| {
             let cursor = this.compute(|cursor| Instruction::Start { cursor, items, is_choice });

@@ -172,9 +172,17 @@ pub struct Function {
     pub code: Vec<Instruction>,
     /// Where each label is placed.
     pub labels: Vec<usize>,
+    pub loops: usize,
     pub key: Option<Key>,
     pub is_recursive: bool,
     pub makes_steps: bool,
+}
+
+impl Function {
+    /// Values that live through many nested loops make register allocation much more than linear.
+    pub fn is_tangled(&self) -> bool {
+        self.loops > 40 || self.code.len() > 5000
+    }
 }
 
 /// What a function's results are remembered by: its arguments, and the bits of the states that it reads.

@@ -97,7 +97,8 @@ impl<'a> Specialiser<'a> {
         let copies = std::mem::replace(&mut self.copies, 1);
         let term = self.invoke(&operator, recurses, &[], &operator.home, mode);
         self.copies = copies;
-        self.definitions.insert((id, mode.side), term?);
+        self.definitions
+            .extend(term.filter(|&term| !self.terms.facts(term).has_effect).map(|term| ((id, mode.side), term)));
         term
     }
 
@@ -217,9 +218,13 @@ impl<'a> Specialiser<'a> {
         build: &mut dyn FnMut(&mut Self, &[Term], u32) -> Term,
     ) -> Option<Term> {
         let known = self.recursion.callable.iter().rfind(|known| known.0 == identity).map(|known| known.1.clone());
-        let (head, captured) = known.or_else(|| self.define(identity, arguments.len() as u32, build))?;
+        let (mut head, captured) = known.or_else(|| self.define(identity, arguments.len() as u32, build))?;
         let operands: Operands =
             captured.into_iter().map(|local| self.terms.local(local)).chain(arguments.iter().copied()).collect();
+        if let Head::Recur { call: call @ 1.., .. } = &mut head {
+            self.effects += 1;
+            *call = self.effects;
+        }
         Some(self.terms.make(head, &operands))
     }
 
@@ -242,7 +247,7 @@ impl<'a> Specialiser<'a> {
         let callable = loop {
             let recursion = self.terms.recursions.len();
             self.terms.recursions.push(Recursion { parameters: [&captured[..], &own].concat(), body: Term::FAIL });
-            let callable = (Head::Recur { recursion: recursion as u32, pure }, captured.clone());
+            let callable = (Head::Recur { recursion: recursion as u32, call: u32::from(!pure) }, captured.clone());
             self.recursion.callable.push((identity.clone(), callable.clone()));
             let body = build(self, &parameters, first + arity);
             let facts = self.terms.facts(body);

@@ -132,7 +132,7 @@ impl Terms {
         match head {
             Head::Local(local) => facts.locals.push(local),
             Head::Slot(side, slot) => facts.slots.insert(side, slot),
-            Head::Recur { pure, .. } => facts.has_effect |= !pure,
+            Head::Recur { call, .. } => facts.has_effect |= call != 0,
             Head::Native { native, .. } => facts.has_effect |= !native.is_pure(),
             Head::Branch | Head::Loop(Loop::Pick, _) | Head::Primitive(Primitive::ChoiceWeight(_)) => {
                 facts.branches = true

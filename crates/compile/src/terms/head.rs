@@ -70,7 +70,8 @@ pub enum Head {
     },
     Recur {
         recursion: u32,
-        pure: bool,
+        /// Zero if it has no effect. Otherwise it keeps calls apart.
+        call: u32,
     },
     /// A library operator with an effect or an operator among its operands. `call` keeps effects apart.
     Native {

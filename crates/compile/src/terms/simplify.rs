@@ -45,6 +45,12 @@ impl Terms {
             (Head::Let(local), &[value, body]) if !self.facts(body).locals.contains(&local) => {
                 Some(self.after(&[value], body))
             }
+            (Head::Loop(kind @ (Loop::Steps | Loop::Exists | Loop::Forall), local), &[set, body])
+                if let (Head::Primitive(Primitive::Op(Op::SetOf)), &[lone]) = (self.head(set), self.operands(set))
+                    && (kind == Loop::Steps || self.facts(body).is_boolean) =>
+            {
+                Some(self.make(Head::Let(local), &[lone, body]))
+            }
             (Head::Loop(Loop::Steps, _), &[set, Term::STOP]) => {
                 let members = self.primitive(Primitive::Members, &[set]);
                 Some(self.after(&[members], Term::STOP))

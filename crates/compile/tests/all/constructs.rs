@@ -141,3 +141,22 @@ fn a_row_of_independent_choices_is_not_multiplied_out() {
         10,
     );
 }
+
+#[test]
+fn many_nested_choices() {
+    let choices: String =
+        (0..60).map(|level| format!(r"\E c{level} \in x..(x + {}) : ", u8::from(level == 30))).collect();
+    assert_compiled(&format!(r"Init == x = 0 /\ y = 0  Next == {choices} x' = c30 % 7 /\ y' = c0 + c59"), 14);
+}
+
+#[test]
+fn each_use_of_a_definition_has_its_effects() {
+    assert_compiled(
+        r"Count == TLCGet(1)
+          RECURSIVE Bump(_)
+          Bump(n) == n = 0 \/ (TLCSet(1, Count + 1) /\ Bump(n - 1))
+          Init == x = 0 /\ y = 0
+          Next == y' = y /\ x' = IF TLCSet(1, 0) /\ Count = 0 /\ Bump(2) /\ Bump(2) THEN Count ELSE 9",
+        2,
+    );
+}

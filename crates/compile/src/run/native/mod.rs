@@ -47,15 +47,18 @@ pub struct Compiled {
     memory: Mutex<Option<Box<JITModule>>>,
 }
 
-/// Absent on a processor that Cranelift does not know, where everything is interpreted.
-static PROCESSOR: LazyLock<Option<OwnedTargetIsa>> = LazyLock::new(|| {
+/// With a good register allocator, and with a quick one.
+static PROCESSORS: [LazyLock<Option<OwnedTargetIsa>>; 2] =
+    [LazyLock::new(|| processor("backtracking")), LazyLock::new(|| processor("single_pass"))];
+
+/// `None` on a processor that Cranelift does not know, where everything is interpreted.
+fn processor(allocator: &str) -> Option<OwnedTargetIsa> {
     let mut flags = settings::builder();
     let verify = if cfg!(debug_assertions) { "true" } else { "false" };
-    for (name, value) in [("enable_verifier", verify), ("unwind_info", "false"), ("is_pic", "false")] {
-        flags.set(name, value).ok()?;
-    }
+    let choices = [("enable_verifier", verify), ("regalloc_algorithm", allocator), ("unwind_info", "false")];
+    choices.into_iter().try_for_each(|(name, value)| flags.set(name, value)).ok()?;
     cranelift_native::builder().ok()?.finish(settings::Flags::new(flags)).ok()
-});
+}
 
 impl Compiled {
     #[inline]
@@ -68,7 +71,10 @@ impl Compiled {
         if self.claimed.load(Ordering::Relaxed) || self.claimed.swap(true, Ordering::Relaxed) {
             return None;
         }
-        let builder = JITBuilder::with_isa(PROCESSOR.clone()?, cranelift_module::default_libcall_names());
+        let builder = JITBuilder::with_isa(
+            PROCESSORS[usize::from(function.is_tangled())].clone()?,
+            cranelift_module::default_libcall_names(),
+        );
         let mut memory = self.memory.lock();
         let module = memory.insert(Box::new(JITModule::new(builder)));
         let mut context = module.make_context();
