@@ -120,6 +120,7 @@ impl Report {
             }
             [] => "no property was checked".to_owned(),
             [(name, _)] => format!("{name}, {scope}"),
+            [(first, _), (second, _)] => format!("{first} and {second}, {scope}"),
             all => format!("all {} properties, {scope}", all.len()),
         };
         let warnings = self.outcome.diagnostics.len() as u64;

@@ -54,6 +54,17 @@ fn the_page_has_a_row_for_each_process_and_marks_changes() {
 }
 
 #[test]
+fn strings_can_be_processes_or_fields() {
+    let definitions = r#"VARIABLES pc, term, lock
+Init == pc = [a |-> 0, b |-> 0] /\ term = pc /\ lock = [held |-> FALSE]
+Next == FALSE"#;
+    let sandbox = Sandbox::with_spec(definitions, "INIT Init NEXT Next");
+    assert_eq!(sandbox.run("check M.tla --report p.html").status, 1);
+    let page = sandbox.read("p.html");
+    assert!(page.contains("rowspan=2>&quot;b&quot;</th>") && page.contains("<th scope=row>lock.held</th>"), "{page}");
+}
+
+#[test]
 fn a_models_text_stays_text() {
     let hostile = "<b>&lt;\u{1b}[2J\u{9b}1m\u{202e}";
     let definitions = format!(
