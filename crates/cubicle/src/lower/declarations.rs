@@ -107,7 +107,11 @@ impl<'a, 'm> Lowerer<'a, 'm> {
     }
 
     fn name(&mut self, name: Token<'a>, entity: Entity) -> Parsed<()> {
-        self.names.insert(name.text, entity).map_or(Ok(()), |_| Err(twice(name)))
+        if self.names.contains_key(name.text) {
+            return Err(twice(name));
+        }
+        self.names.insert(name.text, entity);
+        Ok(())
     }
 
     fn declare_variable(&mut self, syntax: &syntax::Variable<'a>) -> Parsed<()> {

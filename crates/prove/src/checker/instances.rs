@@ -85,6 +85,10 @@ impl Instances {
                 (Node::Forall(vars, body), Some(universe)) => {
                     let ranges: Vec<_> = vars.iter().map(|&var| universe.range(logic, logic.var_sort(var))).collect();
                     let count = ranges.iter().fold(1_usize, |count, range| count.saturating_mul(range.len()));
+                    if count > BUDGET && depth == Depth::Witnesses {
+                        // Such a quantifier, like a bound on a set's size, is seldom what a proof rests on.
+                        continue;
+                    }
                     budget = budget.checked_sub(count)?;
                     let instances =
                         *self.instances.entry((term, ranges, depth)).or_insert_with_key(|(_, ranges, _)| {

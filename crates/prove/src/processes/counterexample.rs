@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use throng_model::{Control, Diagnostic, Outcome, Span};
+use throng_model::{Control, Diagnostic, Outcome, Progress, Span};
 
 use super::code::Code;
 use super::instance::{Instance, State};
@@ -18,14 +18,18 @@ const SIZE_EFFORT: u64 = 300_000;
 const MOST_LISTED: usize = 32 << 20;
 /// How long it may take to show that no run is shorter.
 const SHORTEST_LIMIT: Duration = Duration::from_secs(20);
+const UNROLLED_STEPS: usize = 30;
+
+fn limited(control: &Control, limit: Duration) -> Control {
+    let deadline = Instant::now() + limit;
+    Control { deadline: Some(control.deadline.map_or(deadline, |own| own.min(deadline))), ..control.clone() }
+}
 
 impl Task<'_> {
     /// The outcome, given a run with `size` processes.
     pub(super) fn refute(&self, size: usize, run: Vec<State>, control: &Control) -> Result<Outcome, Stop> {
         // A violation is worth reporting even if there is no time to polish it.
-        let deadline = Instant::now() + SHORTEST_LIMIT;
-        let polishing =
-            Control { deadline: Some(control.deadline.map_or(deadline, |d| d.min(deadline))), ..control.clone() };
+        let polishing = limited(control, SHORTEST_LIMIT);
         let (mut size, mut run, mut doubts) = (size, run, Vec::new());
         for smaller in 0..size {
             match self.decide(smaller, SIZE_EFFORT, &polishing) {
@@ -37,6 +41,7 @@ impl Task<'_> {
                 _ => doubts.push(format!("the instance with {} was not settled", processes(smaller))),
             }
         }
+        (control.progress)(Progress::Activity(format!("shortening a counterexample with {}", processes(size))));
         let mut ground = self.ground();
         let (instance, bad) = (Instance::new(&mut ground, size), ground.any_enabled(&self.goals.concat(), size));
         run = instance.without_detours(run, &instance.compile(&ground, bad));
@@ -58,6 +63,16 @@ impl Task<'_> {
                 End::Proved => _ = self.safe_below.fetch_max(size + 1, Ordering::Relaxed),
                 End::Reached { run, .. } => return self.refute(size, run, control).map(Some),
                 End::Unproved { .. } => break,
+            }
+        }
+        Ok(None)
+    }
+
+    /// Unrolls the small instances. That finds the bugs that need numbers which a simulation does not come upon.
+    pub(super) fn try_unrolling(&self, control: &Control) -> Result<Option<Outcome>, Stop> {
+        for size in self.safe_below.load(Ordering::Relaxed)..=self.protocol.cap.min(4) {
+            if let Ok(Some(run)) = self.shorter(size, UNROLLED_STEPS, &limited(control, SHORTEST_LIMIT / 8)) {
+                return self.refute(size, run, control).map(Some);
             }
         }
         Ok(None)

@@ -80,17 +80,29 @@ impl<'p> Ground<'p> {
         Rc::new(transition.with_arguments(&mut self.logic, &values))
     }
 
-    /// Whether the guard alone rules these arguments out.
-    pub fn is_disabled(&mut self, transition: &Transition, arguments: &[u8]) -> bool {
-        let values: Terms = arguments.iter().map(|&slot| self.slots[slot as usize]).collect();
-        self.logic.substitute(transition.guard, &transition.parameters, &values) == Term::FALSE
+    /// The ways to give the parameters slots below `limit` that the guard alone does not rule out. The slots from
+    /// `named` on are interchangeable, so they are used in order.
+    pub fn argument_lists(&mut self, transition: &Transition, named: usize, limit: usize) -> Vec<Slots> {
+        let mut lists = vec![(Slots::new(), transition.guard)];
+        for &parameter in &transition.parameters {
+            for (prefix, guard) in std::mem::take(&mut lists) {
+                for slot in 0..(slots_in(&prefix).max(named) + 1).min(limit) {
+                    let value = self.logic.element(self.protocol.sort, slot as u32);
+                    let guard = self.logic.substitute(guard, &[parameter], &[value]);
+                    lists.extend(
+                        (guard != Term::FALSE).then(|| (prefix.iter().copied().chain([slot as u8]).collect(), guard)),
+                    );
+                }
+            }
+        }
+        lists.into_iter().map(|(arguments, _)| arguments).collect()
     }
 
     /// The ground formula that says that one of the targets is enabled.
     pub fn any_enabled(&mut self, targets: &[Transition], size: usize) -> Term {
         let mut cases = Vec::new();
         for target in targets {
-            for arguments in argument_lists(target.parameters.len(), size, size) {
+            for arguments in self.argument_lists(target, size, size) {
                 let guard = self.bind(target, &arguments).guard;
                 cases.push(self.ground(guard, Size::Exactly(size)));
             }
@@ -241,22 +253,17 @@ pub fn members(mask: impl Into<u64>) -> impl Iterator<Item = usize> {
 
 /// Every way to give `count` things different slots below `size`.
 pub fn injections(count: usize, size: usize) -> Vec<Slots> {
-    extensions(count, |prefix| (0..size as u8).filter(|slot| !prefix.contains(slot)).collect())
-}
-
-/// Every way to give `count` parameters slots below `limit`, where the slots from `named` on are interchangeable.
-pub fn argument_lists(count: usize, named: usize, limit: usize) -> Vec<Slots> {
-    extensions(count, |prefix| (0..(slots_in(prefix).max(named) + 1).min(limit) as u8).collect())
+    (0..count).fold(vec![Slots::new()], |prefixes, _| {
+        let extensions = |prefix: &Slots| {
+            let (prefix, unused) =
+                (prefix.clone(), Slots::from_iter((0..size as u8).filter(|slot| !prefix.contains(slot))));
+            unused.into_iter().map(move |slot| prefix.iter().copied().chain([slot]).collect())
+        };
+        prefixes.iter().flat_map(extensions).collect()
+    })
 }
 
 /// One more than the greatest slot.
 pub fn slots_in(slots: &[u8]) -> usize {
     slots.iter().max().map_or(0, |&greatest| greatest as usize + 1)
-}
-
-fn extensions(length: usize, choices: impl Fn(&[u8]) -> Slots) -> Vec<Slots> {
-    (0..length).fold(vec![Slots::new()], |prefixes, _| {
-        let extend = |prefix: &Slots, slot| prefix.iter().copied().chain([slot]).collect();
-        prefixes.iter().flat_map(|prefix| choices(prefix).into_iter().map(move |slot| extend(prefix, slot))).collect()
-    })
 }

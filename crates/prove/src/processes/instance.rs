@@ -8,7 +8,7 @@ use hashbrown::HashMap;
 
 use super::code::Code;
 use super::decide::Valuation;
-use super::ground::{Ground, Size, Slots, argument_lists};
+use super::ground::{Ground, Size, Slots};
 use crate::Transition;
 use crate::logic::{Node, Sort, Term};
 
@@ -80,7 +80,10 @@ impl Instance {
         let numbers = [(Sort::Int, 1), (Sort::Real, protocol.unit)].map(|(sort, one)| {
             let numerals = protocol.numerals.iter().filter(|&&numeral| ground.logic.sort(numeral) == sort);
             let numerals = numerals.filter_map(|&numeral| ground.in_units(ground.logic.as_number(numeral)?, sort));
-            numerals.chain([0, one]).flat_map(|n| [n, n.saturating_add(one), n.saturating_sub(one)]).collect()
+            numerals
+                .chain([0, one])
+                .flat_map(|n| [0, 1, -1, one, -one].map(|offset| n.saturating_add(offset)))
+                .collect()
         });
         let mut instance = Instance {
             size,
@@ -107,7 +110,7 @@ impl Instance {
             }
         }
         for (index, transition) in protocol.transitions.iter().enumerate() {
-            for arguments in argument_lists(transition.parameters.len(), size, size) {
+            for arguments in ground.argument_lists(transition, size, size) {
                 instance.add_rule(ground, index, transition, arguments);
             }
         }
@@ -118,9 +121,6 @@ impl Instance {
     }
 
     fn add_rule(&mut self, ground: &mut Ground, index: usize, transition: &Transition, arguments: Slots) {
-        if ground.is_disabled(transition, &arguments) {
-            return;
-        }
         let (bound, size) = (ground.bind(transition, &arguments), Size::Exactly(self.size));
         let (guard, mut updates, mut chosen) = (ground.ground(bound.guard, size), Vec::new(), Vec::new());
         for (place, &cell) in self.cells.iter().enumerate() {

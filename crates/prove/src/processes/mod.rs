@@ -156,7 +156,11 @@ impl<'a> Task<'a> {
             }
         }
         let reason = "no invariant was found; a proof may have to count processes, or nest quantifiers more deeply";
-        self.try_sizes(6, 4 * FIRST_EFFORT, control)?.ok_or(Stop::unknown("no-invariant", Span::NONE, reason))
+        let found = match self.try_sizes(6, 4 * FIRST_EFFORT, control)? {
+            None => self.try_unrolling(control)?,
+            found => found,
+        };
+        found.ok_or(Stop::unknown("no-invariant", Span::NONE, reason))
     }
 
     fn style(&self, attempt: u64, existential: bool) -> Style {

@@ -70,15 +70,18 @@ impl Search<'_> {
         Ok((cube, model))
     }
 
-    /// How the numbers compare in the model, first those that the cube mentions.
+    /// How the numbers compare in the model, with each other and with 0, first those that the cube mentions.
     fn order_of_numbers(&mut self, cube: &Cube, model: &Valuation) -> Vec<Term> {
         let (mut cells, logic) = (self.ground.cells(cube.slots), &mut self.ground.logic);
         let mentioned = logic.subterms(cube.literals.iter().copied());
         cells.retain(|&cell| matches!(logic.sort(cell), Sort::Int | Sort::Real));
+        cells.extend([logic.int(0), logic.real(0.into())]);
         let mut pairs =
             Vec::from_iter(cells.iter().enumerate().flat_map(|(at, &b)| cells[..at].iter().map(move |&a| [a, b])));
         pairs.retain(|&[a, b]| logic.sort(a) == logic.sort(b));
-        pairs.sort_by_key(|pair| pair.iter().filter(|cell| mentioned.binary_search(cell).is_err()).count());
+        pairs.sort_by_key(|pair| {
+            pair.iter().filter(|&&cell| !logic[cell].is_value() && mentioned.binary_search(&cell).is_err()).count()
+        });
         let compare = |[a, b]: [Term; 2]| match model.value(logic, a).cmp(&model.value(logic, b)) {
             std::cmp::Ordering::Less => logic.less(a, b),
             std::cmp::Ordering::Equal => logic.equal(a, b),

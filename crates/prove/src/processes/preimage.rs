@@ -5,7 +5,7 @@ use std::rc::Rc;
 use hashbrown::HashMap;
 
 use super::cube::Cube;
-use super::ground::{Ground, MOST_SLOTS, Size, Slots, argument_lists, slots_in};
+use super::ground::{Ground, MOST_SLOTS, Size, Slots, slots_in};
 use crate::Transition;
 use crate::logic::Term;
 
@@ -47,10 +47,8 @@ impl Preimages {
     }
 
     fn argument_lists(&self, ground: &mut Ground, transition: &Transition, named: usize) -> Option<Vec<Slots>> {
-        let mut lists = argument_lists(transition.parameters.len(), named, self.fixed.unwrap_or(ground.protocol.cap));
-        lists.iter().all(|arguments| slots_in(arguments) <= MOST_SLOTS).then_some(())?;
-        lists.retain(|arguments| !ground.is_disabled(transition, arguments));
-        Some(lists)
+        let lists = ground.argument_lists(transition, named, self.fixed.unwrap_or(ground.protocol.cap));
+        lists.iter().all(|arguments| slots_in(arguments) <= MOST_SLOTS).then_some(lists)
     }
 
     /// The ways for a target to be enabled.

@@ -7,7 +7,7 @@
 use std::collections::BTreeSet;
 
 use hashbrown::HashMap;
-use throng_model::Control;
+use throng_model::{Control, Progress};
 
 use super::cube::Cube;
 use super::decide::{Context, switch};
@@ -189,6 +189,8 @@ impl<'p> Search<'p> {
     fn keep_sampling(&mut self) {
         let (effort, sizes) = (self.effort(), Vec::from_iter(self.samples.tables().map(|table| table.instance.size)));
         if effort > self.sampled_at + self.sampled_at / 4 + 500 {
+            let (lemmas, states) = (self.frames.assumed().len(), self.samples.lengths().iter().sum::<usize>());
+            (self.control.progress)(Progress::Activity(format!("{lemmas} candidate lemmas, {states} sampled states")));
             let steps = (effort - std::mem::replace(&mut self.sampled_at, effort)) * self.style.sampling;
             sizes
                 .iter()

@@ -1,6 +1,7 @@
 //! Tests of the binary, as a user runs it.
 
 mod check;
+mod cubicle;
 mod docs;
 mod eval;
 mod exports;
