@@ -18,7 +18,7 @@ pub mod vacuity;
 
 use std::path::PathBuf;
 
-use throng_model::{Control, Model, Outcome, Span, Verdict};
+use throng_model::{Control, Model, Outcome, Verdict};
 
 pub use integers::horn_clauses;
 use race::limited;

@@ -99,8 +99,9 @@ fn huge_formulas_are_refused() {
 #[test]
 fn every_prefix_of_a_model_is_read_without_a_panic() {
     let text = include_str!("../../../../examples/directory/directory.cub");
-    let usable = (0..=text.len()).filter(|&end| for_proof(&text[..end]).1.iter().all(|message| !message.is_error()));
-    assert_eq!(usable.last(), Some(text.len()));
+    let is_usable = |end| for_proof(&text[..end]).1.iter().all(|message| !message.is_error());
+    let usable = Vec::from_iter((0..=text.len()).map(is_usable));
+    assert!(!usable[0] && usable[text.len()]);
 }
 
 fn printed(text: &str) -> String {

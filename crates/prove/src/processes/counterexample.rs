@@ -27,11 +27,11 @@ fn limited(control: &Control, limit: Duration) -> Control {
 
 impl Task<'_> {
     /// The outcome, given a run with `size` processes.
-    pub(super) fn refute(&self, size: usize, run: Vec<State>, control: &Control) -> Result<Outcome, Stop> {
+    pub(super) fn refute(&self, failing: usize, run: Vec<State>, control: &Control) -> Result<Outcome, Stop> {
         // A violation is worth reporting even if there is no time to polish it.
         let polishing = limited(control, SHORTEST_LIMIT);
-        let (mut size, mut run, mut doubts) = (size, run, Vec::new());
-        for smaller in 0..size {
+        let (mut size, mut run, mut doubts) = (failing, run, Vec::new());
+        for smaller in 0..failing {
             match self.decide(smaller, SIZE_EFFORT, &polishing) {
                 Ok(End::Proved) => {}
                 Ok(End::Reached { run: found, .. }) => {

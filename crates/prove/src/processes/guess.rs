@@ -2,7 +2,6 @@
 
 use super::cube::Cube;
 use super::ground::{Ground, members};
-use super::linear::Comparison;
 use super::samples::Samples;
 use crate::logic::Term;
 
@@ -25,11 +24,7 @@ impl Candidate {
     /// A literal costs more if it is true of only some of the states to exclude, or if it says by how much two
     /// numbers differ: of such literals there are endlessly many.
     pub fn new(ground: &Ground, literal: Term, is_implied: bool) -> Candidate {
-        let has_offset = ground.comparison(literal).is_some_and(|Comparison { sum, .. }| {
-            let weight: u64 = sum.terms().map(|(_, coefficient)| coefficient.unsigned_abs()).sum();
-            weight.saturating_add((sum.constant() != 0).into()) > 2
-        });
-        Candidate { literal, cost: LITERAL_COST + u32::from(!is_implied) + 2 * u32::from(has_offset) }
+        Candidate { literal, cost: LITERAL_COST + u32::from(!is_implied) + 2 * u32::from(ground.has_offset(literal)) }
     }
 }
 

@@ -90,6 +90,14 @@ impl Ground<'_> {
         }
     }
 
+    /// Whether the literal says more than how a number compares with a numeral or with one other number.
+    pub fn has_offset(&self, literal: Term) -> bool {
+        self.comparison(literal).is_some_and(|Comparison { sum, .. }| {
+            let weights = sum.terms().map(|(_, coefficient)| coefficient.unsigned_abs().min(3));
+            weights.sum::<u64>() + u64::from(sum.constant() != 0) > 2
+        })
+    }
+
     pub fn sum(&self, term: Term) -> Option<Sum<Term>> {
         match &self.logic[term] {
             Node::Add(parts) => parts.iter().try_fold(Sum::ZERO, |sum, &part| sum.plus(1, &self.sum(part)?)),

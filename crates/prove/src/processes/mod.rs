@@ -14,6 +14,7 @@ mod minimise;
 mod predecessor;
 mod preimage;
 mod protocol;
+mod refutation;
 mod replay;
 mod samples;
 mod search;
@@ -221,8 +222,7 @@ impl<'a> Task<'a> {
         for &lemma in &lemmas[self.protocol.named.len()..] {
             self.lowering.add_lemma(&system.logic, lemma, &mut proof);
         }
-        // The proof stands even if there is no time left for warnings.
-        let diagnostics = self.vacuity(search).unwrap_or_default();
+        let diagnostics = self.vacuity(search);
         Ok(Outcome { verdict: Verdict::Holds, proof: Some(proof), diagnostics, ..Outcome::default() })
     }
 }

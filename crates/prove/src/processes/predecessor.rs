@@ -16,7 +16,7 @@ pub struct Predecessor {
 }
 
 impl Search<'_> {
-    pub fn predecessor(&mut self, way: &Way) -> Result<Option<Predecessor>, Stop> {
+    pub fn predecessor(&mut self, way: &Way, observant: bool) -> Result<Option<Predecessor>, Stop> {
         if !self.frames.allows_roughly(&mut self.ground, way.size, &way.formulas)? {
             return Ok(None);
         }
@@ -28,8 +28,8 @@ impl Search<'_> {
                 return Ok(None);
             }
             let model;
-            (cube, model) = self.read_cube(way, self.style.observant)?;
-            if self.style.observant {
+            (cube, model) = self.read_cube(way, observant)?;
+            if observant {
                 observed = self.order_of_numbers(&cube, &model);
             }
         }

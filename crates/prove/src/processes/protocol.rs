@@ -100,9 +100,8 @@ impl Protocol {
                 return self.unit.checked_mul(missing).map(|unit| self.unit = unit).is_some();
             }
             &Node::Less(sides) if let Sort::Free(_) = logic.sort(sides[0]) => {
-                if sides.iter().any(|&side| !matches!(logic[side], Node::Var(_))) {
-                    self.ordered_values.push(logic.sort(sides[0]));
-                }
+                let values = sides.into_iter().filter(|&side| !matches!(logic[side], Node::Var(_)));
+                self.ordered_values.extend(values.map(|value| logic.sort(value)));
             }
             Node::Less(_) | Node::Add(_) => self.arithmetic = true,
             &Node::Multiply([factor, _]) if logic.as_number(factor).is_some_and(|factor| factor.is_integer()) => {

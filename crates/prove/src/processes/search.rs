@@ -10,15 +10,14 @@ use hashbrown::HashMap;
 use throng_model::{Control, Progress};
 
 use super::cube::Cube;
-use super::decide::{Context, switch};
+use super::decide::Context;
 use super::frames::{Frames, LemmaId};
-use super::ground::{Ground, MOST_SLOTS, Size, Slots};
+use super::ground::{Ground, MOST_SLOTS};
 use super::guess::guess;
 use super::instance::State;
 use super::predecessor::Predecessor;
 use super::preimage::{Preimages, Way};
 use super::samples::{Hit, Samples};
-use super::table::Origin;
 use crate::logic::Term;
 use crate::{Options, Stop, Transition};
 
@@ -36,7 +35,7 @@ pub struct Style {
     pub sampling: u64,
     /// Whether to choose at random between guesses of equal cost.
     pub shuffle: bool,
-    /// Whether a guess may use how any two numbers compare in the solver's model.
+    /// Whether a guess may always use how any two numbers compare in the solver's model, and not only to end a chain.
     pub observant: bool,
     /// The most processes that a lemma may be about. A chain of ever larger lemmas would soon be very slow.
     pub most_slots: usize,
@@ -57,7 +56,7 @@ pub enum End {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Job {
+pub enum Job {
     Claim(usize),
     Lemma(LemmaId),
 }
@@ -69,7 +68,7 @@ pub struct Search<'p> {
     pub preimages: Preimages,
     pub control: Control,
     pub style: Style,
-    /// Whether a lemma needed more processes than the style allows.
+    /// Whether a lemma needed more processes, or a chain more lemmas, than the style allows.
     pub is_outgrown: bool,
     /// For each lemma, the job that called for it.
     parents: Vec<Job>,
@@ -85,7 +84,7 @@ pub struct Search<'p> {
     /// By claim and size, the formula that says that it fails.
     failures: HashMap<(usize, usize), Term>,
     /// By size, the initial condition with its switch.
-    initial: HashMap<usize, (Context, Term)>,
+    pub initial: HashMap<usize, (Context, Term)>,
     sampled_at: u64,
 }
 
@@ -123,18 +122,19 @@ impl<'p> Search<'p> {
 
     /// Tries to prove the claims, with about `budget` effort. The lemmas stay if it succeeds, and go if not.
     pub fn prove(&mut self, claims: &[Claim], budget: u64) -> Result<End, Stop> {
-        let end = self.run(claims, self.effort().saturating_add(budget))?;
-        if !matches!(end, End::Proved) {
+        let end = self.run(claims, self.effort().saturating_add(budget));
+        if !matches!(end, Ok(End::Proved)) {
             self.retract(|_, _| true);
         }
         self.settled = self.alive.len();
-        Ok(end)
+        end
     }
 
     fn run(&mut self, claims: &[Claim], limit: u64) -> Result<End, Stop> {
         self.failures.clear();
         self.swept.clear();
         self.open.clear();
+        self.is_outgrown = false;
         self.sample_up_to(2)?;
         self.disturbed = true;
         loop {
@@ -160,11 +160,23 @@ impl<'p> Search<'p> {
         }
     }
 
+    /// Whether there are samples that the lemmas and claims have not been tested on.
+    pub fn has_news(&self) -> bool {
+        self.samples.lengths() != self.swept
+    }
+
     fn claim_behind(&self, job: Job) -> usize {
         match job {
             Job::Claim(claim) => claim,
             Job::Lemma(id) => self.claim_behind(self.parents[id]),
         }
+    }
+
+    /// How many lemmas in a row, from this one back, say by how much numbers differ.
+    fn chain_length(&self, job: Job) -> usize {
+        let Job::Lemma(id) = job else { return 0 };
+        let has_offset = self.frames.cubes[id].literals.iter().any(|&literal| self.ground.has_offset(literal));
+        if has_offset { 1 + self.chain_length(self.parents[id]) } else { 0 }
     }
 
     fn unsettled(&self) -> Vec<LemmaId> {
@@ -254,8 +266,13 @@ impl<'p> Search<'p> {
             Job::Lemma(id) => self.preimages.of_cube(&mut self.ground, &self.frames.cubes[id]),
         };
         let Some(ways) = ways else { return Ok(false) };
+        let chain = self.chain_length(job);
+        if chain > 4 * self.style.most_slots.max(4) {
+            self.is_outgrown = true;
+            return Ok(false);
+        }
         for way in &ways {
-            while let Some(predecessor) = self.predecessor(way)? {
+            while let Some(predecessor) = self.predecessor(way, self.style.observant || chain > 1)? {
                 if let Some(hit) = self.exclude(&predecessor, job)? {
                     self.reopen(job);
                     return Ok(self.effort() <= limit && hit.is_some_and(|hit| self.follow(job, way, &hit)));
@@ -307,72 +324,5 @@ impl<'p> Search<'p> {
         self.parents.push(parent);
         self.alive.push(true);
         self.reopen(Job::Lemma(id));
-    }
-
-    /// If an initial state lies in the cube, tries to make it a sample, and says whether that worked.
-    fn sample_initial(&mut self, cube: &Cube) -> Result<Option<bool>, Stop> {
-        let protocol = self.ground.protocol;
-        let most = (cube.slots + protocol.init_witnesses).min(protocol.cap).min(MOST_SLOTS);
-        for slots in self.style.fixed.map_or(cube.slots..=most, |fixed| fixed..=fixed) {
-            let (size, ground) = (Size::Exactly(slots), &mut self.ground);
-            let (context, on) = self.initial.entry(slots).or_insert_with(|| {
-                let (mut context, on) = (Context::new(ground, size), switch(&mut ground.logic));
-                let init = ground.ground(protocol.init, size);
-                context.require(ground, on, init);
-                (context, on)
-            });
-            let identity = Slots::from_iter(0..slots as u8);
-            let formulas = Vec::from_iter(cube.at(ground, &identity, size).chain([*on]));
-            if !self.frames.decider.solve(ground, context, &formulas)? {
-                continue;
-            }
-            let cells = ground.cells(slots);
-            let model = self.frames.decider.valuation(ground, context, &[&cells, &ground.slots[..slots]].concat())?;
-            let table = self.samples.open(ground, slots, &self.control)?;
-            let Some(states) = table.instance.read(ground, &model, &[cells]) else { return Ok(Some(false)) };
-            let row = table.push(&states[0], Origin::Initial);
-            self.samples.spread(slots, row, 100);
-            return Ok(Some(self.samples.hit(&mut self.ground, cube, &[]).is_some()));
-        }
-        Ok(None)
-    }
-
-    /// Takes the way from a sample, to gain one in the job's cube. Returns whether there is news for `sweep`.
-    fn follow(&mut self, job: Job, way: &Way, hit: &Hit) -> bool {
-        if self.samples.lengths() != self.swept || self.step(job, way, hit) {
-            return true;
-        } else if self.style.existential || hit.size == way.size.slots() {
-            return false;
-        }
-        // A universal guard fails for a process that the cube does not mention.
-        let mut kept = hit.images[..way.size.slots()].to_vec();
-        kept.sort_unstable();
-        let Some(state) = self.samples.restrict(&self.ground, hit, &kept) else { return false };
-        let images = hit.images.iter().map(|image| kept.partition_point(|other| other < image) as u8).collect();
-        let row = self.samples.table(kept.len()).push(&state, Origin::Abstract);
-        matches!(job, Job::Claim(_)) || self.step(job, way, &Hit { size: kept.len(), row, images })
-    }
-
-    fn step(&mut self, job: Job, way: &Way, hit: &Hit) -> bool {
-        let Job::Lemma(id) = job else { return false };
-        let inside = Vec::from_iter(self.frames.cubes[id].at(&mut self.ground, &hit.images, Size::Exactly(hit.size)));
-        let (inside, table) = (self.ground.logic.and(inside), self.samples.table(hit.size));
-        let (inside, state) = (table.instance.compile(&self.ground, inside), table.state(hit.row));
-        let arguments = Slots::from_iter(way.arguments.iter().map(|&slot| hit.images[slot as usize]));
-        let mut rules = table.instance.rules.iter();
-        let mut found = None;
-        if let Some(rule) = rules.find(|rule| rule.transition == way.transition && rule.arguments == arguments)
-            && rule.guard.holds(&state)
-        {
-            table.instance.successors(rule, &state, &mut State::new(), &mut |next| {
-                if inside.holds(next) {
-                    found.get_or_insert_with(|| next.to_vec());
-                }
-            });
-        }
-        let Some(next) = found else { return false };
-        let row = table.push(&next, table.after(hit.row));
-        self.samples.spread(hit.size, row, 200);
-        true
     }
 }

@@ -1,7 +1,7 @@
 mod checker;
 mod counter_systems;
-mod fixed_processes;
 mod cvc5;
+mod fixed_processes;
 mod processes;
 mod solver;
 mod untyped;
