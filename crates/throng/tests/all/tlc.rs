@@ -40,7 +40,7 @@ fn each_finding_has_its_status_and_words() {
         ("CONSTANT N = 2", 75, "Error: The behavior up to this point is:\n"),
         ("INVARIANT Faulty", 76, "Error: Evaluating invariant Faulty failed.\n"),
         ("_POSSIBLE Low Positive", 0, "No error has been found."),
-        ("_POSSIBLE Low Never", 10, "Error: Postcondition Never at line 13, col 70 "),
+        ("_POSSIBLE Low Never", 10, "Error: Postcondition Never at line 13, col 71 "),
         ("INVARIANT Missing", 151, "Error: unknown name `Missing`"),
     ] {
         assert_run(dial(config).run("tlc -deadlock M"), status, text);

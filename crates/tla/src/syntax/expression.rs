@@ -79,7 +79,7 @@ impl Parser<'_> {
             Kind::Operator(operator) if operator.fixity == Fixity::Prefix || operator.name() == "-" => {
                 self.prefixed()?
             }
-            Kind::Operator(_) if self.ahead(1) == Kind::Mark("(") => return self.reference(),
+            Kind::Operator(_) if matches!(self.ahead(1), Kind::Mark("(" | "!")) => return self.reference(),
             Kind::Number => Form::Literal(self.number()?),
             Kind::Mark(".") if self.ahead(1) == Kind::Number => Form::Literal(self.number()?),
             Kind::String => {

@@ -89,8 +89,8 @@ fn printed_bound_names_never_shadow() {
 #[test]
 fn operator_symbols_can_be_defined_passed_and_qualified() {
     let body = "---- MODULE Inner ----\na !! b == <<a, b>>\n====\nI == INSTANCE Inner\na ^+ == a + 1
-Twice(_ ** _, n) == n ** n\nASSUME <<I!!!(1, 2), 1^+, Twice(+, 4), Twice(-, 4)>>";
-    assert_eq!(assumed(accepted(read(body, ""))), ["<<<<1, 2>>, 2, 8, 0>>"]);
+Twice(_ ** _, n) == n ** n\nASSUME <<I!!!(1, 2), 1^+, Twice(+, 4), Twice(-, 4), ^+(5)!2>>";
+    assert_eq!(assumed(accepted(read(body, ""))), ["<<<<1, 2>>, 2, 8, 0, 1>>"]);
 }
 
 #[test]
