@@ -147,7 +147,10 @@ impl Search<'_> {
                 if family.depth > 0 {
                     place |= u64::from(p == q) << 40 | u64::from(colours[p] << 4 | colours[q]) << 32;
                 }
-                let hash = if family.sort == PLAIN {
+                let hash = if family.sort == PLAIN || self.is_inert(Handle::from_bits(content)?, family) {
+                    if family.depth == 0 {
+                        continue;
+                    }
                     mix(content.into(), place)
                 } else {
                     let summary = self.renamer.summary(Handle::from_bits(content)?, family.sort, colours);

@@ -10,6 +10,10 @@ use crate::store::{NONE, StateId};
 
 pub type NodeId = u32;
 
+/// Most automata have few states besides the initial one. The first few each get a list of their own, of one node, which
+/// is then found without a look at it. The others share the first list.
+const LISTS: usize = 4;
+
 #[derive(Clone, Copy, Debug)]
 pub struct Link {
     pub to: NodeId,
@@ -56,7 +60,7 @@ impl Network for States {
 pub struct Node {
     pub state: StateId,
     memory: u32,
-    /// Another node with the same state.
+    /// Another node with the same state and list.
     sibling: NodeId,
     pub parent: NodeId,
 }
@@ -65,13 +69,13 @@ pub struct Node {
 pub struct Product {
     automaton: Automaton,
     pub nodes: Vec<Node>,
-    /// For each expanded state, the last of its nodes.
-    latest: Vec<NodeId>,
+    /// For each expanded state, the last node of each of its lists.
+    latest: Vec<[NodeId; LISTS]>,
 }
 
 impl Product {
     pub fn new(automaton: Automaton, initial: Range<StateId>, expanded: StateId) -> Product {
-        let mut product = Product { automaton, nodes: Vec::new(), latest: vec![NONE; expanded as usize] };
+        let mut product = Product { automaton, nodes: Vec::new(), latest: vec![[NONE; LISTS]; expanded as usize] };
         initial.for_each(|state| _ = product.node(state, 0, NONE));
         product
     }
@@ -83,12 +87,18 @@ impl Product {
 
     /// With room for the search for cycles.
     pub fn bytes(&self) -> usize {
-        self.nodes.capacity() * size_of::<Node>() + self.nodes.len() * 16 + self.latest.len() * size_of::<NodeId>()
+        self.nodes.capacity() * size_of::<Node>()
+            + self.nodes.len() * 16
+            + self.latest.len() * size_of::<[NodeId; LISTS]>()
     }
 
     #[inline]
     fn node(&mut self, state: StateId, memory: u32, parent: NodeId) -> NodeId {
-        let sibling = self.latest[state as usize];
+        let list = if (memory as usize) < LISTS { memory as usize } else { 0 };
+        let sibling = self.latest[state as usize][list];
+        if list > 0 && sibling != NONE {
+            return sibling;
+        }
         let mut id = sibling;
         while let Some(node) = self.nodes.get(id as usize) {
             if node.memory == memory {
@@ -96,7 +106,7 @@ impl Product {
             }
             id = node.sibling;
         }
-        self.latest[state as usize] = self.nodes.len() as NodeId;
+        self.latest[state as usize][list] = self.nodes.len() as NodeId;
         self.nodes.push(Node { state, memory, sibling, parent });
         self.nodes.len() as NodeId - 1
     }
