@@ -26,10 +26,12 @@ impl Task<'_> {
             return vec![no_initial_state(model, "with one process or more")];
         }
         let taken = Vec::from_iter((0..model.actions.len() as u32).map(|id| prober.taken(ActionId(id))));
+        let is_stuck = taken.iter().all(|&known| known == Knowledge::Never);
         let mut know = |event: &Event| match event {
-            Event::Steps(1) if taken.iter().all(|&known| known == Knowledge::Never) => Knowledge::Never,
+            Event::Steps(1) if is_stuck => Knowledge::Never,
             Event::Action(id) => taken[id.index()],
-            Event::Premise(_, premise) => prober.reached(&premise.probe),
+            // Without any step, it is no news that a premise is not reached.
+            Event::Premise(_, premise) if !is_stuck => prober.reached(&premise.probe),
             _ => Knowledge::Unknown,
         };
         warnings(model, [], |events| events.iter().map(&mut know).collect())
