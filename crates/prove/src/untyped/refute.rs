@@ -21,10 +21,12 @@ use crate::logic::Logic;
 /// Up to this sum of sizes the bounded search comes first. The next is where it ends.
 const SMALL: i64 = 4;
 const LARGE: i64 = 10;
-const CONFLICTS: u64 = 40_000;
+/// The conflicts for one question to the SAT solver.
+const QUICK: u64 = 4_000;
+const THOROUGH: u64 = 60_000;
 /// What `check` may spend: to undercut a violation that is already known, to find a first one, and to confirm a run.
 const UNDERCUT: Duration = Duration::from_millis(700);
-const EXPLORE: Duration = Duration::from_secs(8);
+const EXPLORE: Duration = Duration::from_secs(4);
 const CONFIRM: Duration = Duration::from_secs(60);
 
 pub struct Refuter<'a> {
@@ -34,11 +36,13 @@ pub struct Refuter<'a> {
     checked: Vec<String>,
     /// The greatest size up to which no short run breaks a property, with the length of those runs.
     bounded: Option<(i64, usize)>,
+    /// Whether the search of a smaller size was cut short.
+    gap: bool,
 }
 
 impl<'a> Refuter<'a> {
     pub fn new(model: &'a Model, control: &'a Control) -> Refuter<'a> {
-        Refuter { model, control, checked: Vec::new(), bounded: None }
+        Refuter { model, control, checked: Vec::new(), bounded: None, gap: false }
     }
 
     /// A violation or an evaluation error.
@@ -58,7 +62,8 @@ impl<'a> Refuter<'a> {
         }
         sizes.retain(|&(size, ..)| size <= LARGE + 2);
         sizes.sort_by_key(|&(size, ..)| size);
-        let (mut explored, mut complete) = (false, true);
+        // Finding a run is much easier than showing that there is none, so all sizes get a quick look first.
+        let (mut explored, mut undecided, mut found) = (false, Vec::new(), None);
         for (size, translation, list, slack) in sizes {
             if size > SMALL
                 && !std::mem::replace(&mut explored, true)
@@ -66,12 +71,30 @@ impl<'a> Refuter<'a> {
             {
                 return Ok(Some(found));
             }
-            if let Some(found) = self.unroll(&mut logic, translation, &list, slack, &mut complete)? {
-                let smaller = if explored { None } else { self.explore(size, UNDERCUT)? };
-                return Ok(smaller.or(Some(found)));
+            let mut complete = true;
+            found =
+                self.unroll(&mut logic, translation, (&list, slack), QUICK, &mut complete)?.map(|found| (found, size));
+            if found.is_some() {
+                break;
             }
+            undecided.extend((!complete).then_some((translation, list, slack)));
+            self.gap |= !complete;
         }
-        if explored { Ok(None) } else { self.explore(i64::MAX, EXPLORE) }
+        self.gap = false;
+        let conflicts = if found.is_some() { 2 * QUICK } else { THOROUGH };
+        for (translation, list, slack) in undecided {
+            let mut complete = true;
+            if let Some(smaller) = self.unroll(&mut logic, translation, (&list, slack), conflicts, &mut complete)? {
+                return Ok(Some(smaller));
+            }
+            self.gap |= !complete;
+        }
+        match found {
+            Some((found, _)) if explored => Ok(Some(found)),
+            Some((found, size)) => Ok(self.explore(size, UNDERCUT)?.or(Some(found))),
+            None if explored => Ok(None),
+            None => self.explore(i64::MAX, EXPLORE),
+        }
     }
 
     /// What has been ruled out so far.
@@ -86,13 +109,13 @@ impl<'a> Refuter<'a> {
         checked.into_iter().chain(bounded).collect()
     }
 
-    /// `complete` tells whether every search so far came to an end.
+    /// `complete` is cleared if a search is cut short.
     fn unroll(
         &mut self,
         logic: &mut Logic,
         translation: &Translation,
-        sizes: &[i64],
-        slack: i64,
+        (sizes, slack): (&[i64], i64),
+        conflicts: u64,
         complete: &mut bool,
     ) -> Result<Option<Outcome>, Stop> {
         let depth = (2 * sizes.iter().max().unwrap_or(&slack) + 8).min(24) as usize;
@@ -106,11 +129,10 @@ impl<'a> Refuter<'a> {
                 let mut runs = Runs::new(logic, &problem.rules, universe, depth);
                 for duty in problem.duties.iter().filter(|duty| !matches!(duty.kind, DutyKind::Misfit(_))) {
                     let is_fault = duty.kind != DutyKind::Property;
-                    let answer =
-                        runs.find(logic, duty, if is_fault { CONFLICTS / 40 } else { CONFLICTS }, self.control)?;
+                    let answer = runs.find(logic, duty, if is_fault { QUICK / 4 } else { conflicts }, self.control)?;
                     *complete &= is_fault || matches!(answer, Some(None));
                     let Some(Some(run)) = answer else { continue };
-                    let run = runs.least(logic, &problem.rules, duty, CONFLICTS / 8, self.control)?.unwrap_or(run);
+                    let run = runs.least(logic, &problem.rules, duty, QUICK / 2, self.control)?.unwrap_or(run);
                     if let Some(outcome) =
                         self.confirm(&Decoder { model: self.model, logic, translation }, at, &run, is_fault)
                     {
@@ -120,7 +142,7 @@ impl<'a> Refuter<'a> {
                 searched = true;
             }
         }
-        if searched && *complete && !sizes.is_empty() {
+        if searched && *complete && !self.gap && !sizes.is_empty() {
             self.bounded = Some((sizes.iter().sum(), self.bounded.map_or(depth, |(_, least)| least.min(depth))));
         }
         Ok(None)

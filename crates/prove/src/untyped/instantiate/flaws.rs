@@ -48,14 +48,19 @@ impl<'a> Inspector<'a> {
         model.populate(logic, &names);
         let is_set = |&term: &Term| counts.of(logic, term).is_some_and(|counted| counted.body != Term::TRUE);
         // The counts of a member that matters also decide which other sets it is in.
-        let of_members = |set: &Term| {
-            !logic[*set].children().is_empty() && logic[*set].children().iter().all(|it| names.contains(it))
+        let is_member = |name: &Term| {
+            let members = model.members.get(&logic.sort(*name)).into_iter().flatten();
+            members.map(|member| &member.0).any(|value| model.values.get(name) == Some(value))
         };
+        let of_members = |set: &Term| logic[*set].children().iter().all(is_member);
         let sets = attempt
             .leaves
             .iter()
             .copied()
-            .filter(|set| is_set(set) && (relevant.binary_search(set).is_ok() || of_members(set)))
+            .filter(|set| {
+                is_set(set)
+                    && (relevant.binary_search(set).is_ok() || !logic[*set].children().is_empty() && of_members(set))
+            })
             .collect();
         Inspector { logic, attempt, counts, model, quantifiers, sets }
     }
@@ -69,7 +74,7 @@ impl<'a> Inspector<'a> {
         generations.dedup();
         let mut turns = vec![(0, Some((Kind::Evident, 0))), (HEAD_START, None)];
         for generation in generations {
-            let delay = if generation == 0 { 0 } else { generation + 2 * HEAD_START };
+            let delay = if generation < 2 { generation } else { generation + 2 * HEAD_START };
             turns.extend([
                 (delay, Some((Kind::Conditional, generation))),
                 (delay + HEAD_START, Some((Kind::Fine, generation))),
@@ -98,8 +103,10 @@ impl<'a> Inspector<'a> {
         terms.into_iter().filter_map(|term| self.attempt.generations.get(&term)).copied().max().unwrap_or(0)
     }
 
+    /// The sets without parameters come first: they are few, and most proofs need only facts about them.
     fn generation_of_set(&self, count: Term) -> u32 {
-        self.generation(self.logic[count].children().iter().copied())
+        let parameters = self.logic[count].children();
+        self.generation(parameters.iter().copied()) + u32::from(!parameters.is_empty())
     }
 
     /// There are many `pairs` of late members, and few of them matter, so their instances are looked for separately.
@@ -201,7 +208,7 @@ impl<'a> Inspector<'a> {
             }
         }
         found.dedup();
-        found.into_iter().map(|fact| (urgency, Addition::Fact(fact), generation + 1)).collect()
+        found.into_iter().map(|fact| (urgency, Addition::Fact(fact), generation.max(1))).collect()
     }
 }
 
