@@ -47,7 +47,7 @@ impl<'a> Inspector<'a> {
         names.sort_by_key(|name| attempt.generations[name]);
         model.populate(logic, &names);
         let is_set = |&term: &Term| counts.of(logic, term).is_some_and(|counted| counted.body != Term::TRUE);
-        // The counts of a member that matters also decide which other sets it is in.
+        // A count without parameters may link two others, and those of a member decide which other sets it is in.
         let is_member = |name: &Term| {
             let members = model.members.get(&logic.sort(*name)).into_iter().flatten();
             members.map(|member| &member.0).any(|value| model.values.get(name) == Some(value))
@@ -57,10 +57,7 @@ impl<'a> Inspector<'a> {
             .leaves
             .iter()
             .copied()
-            .filter(|set| {
-                is_set(set)
-                    && (relevant.binary_search(set).is_ok() || !logic[*set].children().is_empty() && of_members(set))
-            })
+            .filter(|set| is_set(set) && (relevant.binary_search(set).is_ok() || of_members(set)))
             .collect();
         Inspector { logic, attempt, counts, model, quantifiers, sets }
     }
