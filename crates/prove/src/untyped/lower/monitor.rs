@@ -38,7 +38,12 @@ impl Lowering<'_> {
         branches: &[Branch],
     ) -> Result<(Vec<Problems>, bool), Stop> {
         let faults = std::mem::take(&mut self.pass.faults);
-        let faults = self.apart(|this| Ok(this.pass.faults.extend(faults)))?.1;
+        let faults = self
+            .apart(|this| {
+                this.pass.faults.extend(faults);
+                Ok(())
+            })?
+            .1;
         let common = Common { init, steps, faults, hints: self.hints(branches) };
         let properties = self.model.properties.iter().map(|property| {
             let roots = self.pass.roots.len();
