@@ -1,6 +1,6 @@
 //! Text to tokens.
 
-use throng_model::{Diagnostic, Span};
+use throng_model::{Diagnostic, Span, nested_comment_length};
 
 const KEYWORDS: &str = "type var const array init unsafe invariant transition requires predicate case number_procs \
                         forall exists forall_other exists_other if then else not true false let in";
@@ -36,7 +36,7 @@ pub fn tokens<'a>(file: u32, text: &'a str, diagnostics: &mut Vec<Diagnostic>) -
         let at = text.len() - rest.len();
         let Some(first) = rest.chars().next() else { break };
         if rest.starts_with("(*") {
-            let Some(length) = comment_length(rest) else {
+            let Some(length) = nested_comment_length(rest) else {
                 let error = Diagnostic::error("lexical", span(at, 2), "this comment is never closed");
                 diagnostics.push(error.help("comments nest: each `(*` needs its own `*)`"));
                 break;
@@ -56,18 +56,6 @@ pub fn tokens<'a>(file: u32, text: &'a str, diagnostics: &mut Vec<Diagnostic>) -
     }
     all.push(Token { class: Class::End, text: "", span: span(text.trim_end().len(), 0) });
     all
-}
-
-fn comment_length(text: &str) -> Option<usize> {
-    let (mut depth, mut at) = (1, 2);
-    while depth > 0 {
-        match text.as_bytes().get(at..at + 2)? {
-            b"(*" => (depth, at) = (depth + 1, at + 2),
-            b"*)" => (depth, at) = (depth - 1, at + 2),
-            _ => at += 1,
-        }
-    }
-    Some(at)
 }
 
 /// The class and length of the token that `text` starts with.

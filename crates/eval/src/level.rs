@@ -1,18 +1,10 @@
 //! What an expression depends on: nothing, a state, a step or a behaviour.
 
 use hashbrown::{HashMap, HashSet};
+pub use throng_model::Level;
 use throng_model::{DefinitionId, Expr, Kind, LocalId, Model};
 
 use crate::expression::with_stack;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Level {
-    #[default]
-    Constant,
-    State,
-    Action,
-    Temporal,
-}
 
 /// Finds the levels of one model's expressions, through definitions, and remembers those of the definitions.
 ///

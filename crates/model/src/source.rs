@@ -72,3 +72,16 @@ impl Sources {
         self.0.iter()
     }
 }
+
+/// The length of the `(* ... *)` comment that `text` starts with, unless it never ends.
+pub fn nested_comment_length(text: &str) -> Option<usize> {
+    let (mut depth, mut at) = (1, 2);
+    while depth > 0 {
+        match text.as_bytes().get(at..at + 2)? {
+            b"(*" => (depth, at) = (depth + 1, at + 2),
+            b"*)" => (depth, at) = (depth - 1, at + 2),
+            _ => at += 1,
+        }
+    }
+    Some(at)
+}

@@ -1,6 +1,6 @@
 //! From text to tokens.
 
-use throng_model::{Diagnostic, Span};
+use throng_model::{Diagnostic, Span, nested_comment_length};
 
 /// Where one is the start of another, the longer comes first.
 const MARKS: [&str; 34] = [
@@ -69,7 +69,7 @@ pub fn tokens<'a>(text: &'a str, file: u32, diagnostics: &mut Vec<Diagnostic>) -
         let (length, is_token) = if first == '%' {
             (rest.find(['\n', '\r']).unwrap_or(rest.len()), false)
         } else if rest.starts_with("(*") {
-            let length = comment_length(rest).unwrap_or_else(|| {
+            let length = nested_comment_length(rest).unwrap_or_else(|| {
                 diagnostics.push(Diagnostic::error("syntax", span(start, 2), "this comment is never closed"));
                 rest.len()
             });
@@ -87,17 +87,4 @@ pub fn tokens<'a>(text: &'a str, file: u32, diagnostics: &mut Vec<Diagnostic>) -
     }
     tokens.push(Token { text: "", span: span(text.trim_end().len(), 0) });
     tokens
-}
-
-/// Comments nest.
-fn comment_length(text: &str) -> Option<usize> {
-    let (mut depth, mut at) = (1, 2);
-    while depth > 0 {
-        match text.as_bytes().get(at..at + 2)? {
-            b"(*" => (depth, at) = (depth + 1, at + 2),
-            b"*)" => (depth, at) = (depth - 1, at + 2),
-            _ => at += 1,
-        }
-    }
-    Some(at)
 }

@@ -1,22 +1,8 @@
 //! Levels: whether an expression speaks of constants, one state, one step, or a whole behaviour.
 
 use hashbrown::HashMap;
+pub use throng_model::Level;
 use throng_model::{Binder, Bound, DefinitionId, Diagnostic, Expr, Kind, LocalId, Model, Op, Temporal};
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Level {
-    #[default]
-    Constant,
-    State,
-    Action,
-    Temporal,
-}
-
-impl Level {
-    pub fn describe(self) -> &'static str {
-        ["a constant", "a state expression", "an action", "a temporal formula"][self as usize]
-    }
-}
 
 /// Computes levels, and notes each operand whose level is too high.
 #[derive(Default)]
