@@ -10,7 +10,7 @@ use crate::error::{Brief, Cause, Fault, Result};
 
 /// The most members of a set, or points of a function, that are held at once. Quantifiers and membership tests need
 /// not hold them.
-pub const MAX_SET_SIZE: usize = 1 << 22;
+pub const MAX_SET_SIZE: usize = 1 << 24;
 
 /// All the members of a set.
 pub fn members(set: &Value) -> Result<Set> {

@@ -96,7 +96,7 @@ fn infinite_and_huge_sets_answer_only_what_is_certain() {
         Cardinality(SUBSET (1..70)) --> error: overflow
         \E n \in Nat : n > 1 --> error: infinite set Nat
         \E n : n > 1 --> error: without a set
-        [n \in 1..100000000 |-> n] --> error: more than 4194304 members
+        [n \in 1..100000000 |-> n] --> error: more than 16777216 members
         {s \in SUBSET (1..50) : 1 \in s} --> error: members to try",
     );
 }
