@@ -10,7 +10,7 @@ use std::marker::PhantomData;
 use memmap2::MmapMut;
 
 /// From this size on, one huge page is cheaper than the small ones that it stands for.
-const SMALL: usize = 128 << 10;
+const SMALL: usize = 1 << 20;
 const HUGE_PAGE: usize = 2 << 20;
 
 /// A type for which every bit pattern is a value. Only this module can name it, so there are no other such types.
