@@ -16,6 +16,9 @@ use crate::measure::{Run, measure};
 use crate::table::{self, Row};
 use crate::tool::Peer;
 
+/// A peer gives its answer last.
+const PEER_SUMMARY_BYTES: u64 = 1 << 16;
+
 #[derive(clap::Args)]
 pub struct Options {
     /// .tla or .cub files
@@ -64,12 +67,12 @@ pub fn run(options: &Options) -> Result<bool> {
     let mut rows = Vec::new();
     for case in &cases {
         let peer = Peer::of(case).ok_or_else(|| format!("no peer reads `{}`", case.model.display()))?;
-        let ours = options.median(&interrupted, |_| {
+        let ours = options.median(&interrupted, u64::MAX, |_| {
             let mut command = peer.throng_command(&options.throng, case);
             command.args(&options.flags);
             Ok(command)
         })?;
-        let theirs = options.median(&interrupted, |scratch| peer.command(case, scratch))?;
+        let theirs = options.median(&interrupted, PEER_SUMMARY_BYTES, |scratch| peer.command(case, scratch))?;
         let answers = [peer.throng_answer(&ours), peer.answer(&theirs)];
         let row = Row { title: case.title(), answers, usages: [ours.usage, theirs.usage] };
         println!("{row}");
@@ -98,12 +101,17 @@ impl Options {
             && self.at_least.is_none_or(|least| case.recorded_seconds.is_some_and(|seconds| seconds >= least))
     }
 
-    fn median(&self, interrupted: &AtomicBool, command: impl Fn(&Path) -> std::io::Result<Command>) -> Result<Run> {
+    fn median(
+        &self,
+        interrupted: &AtomicBool,
+        kept: u64,
+        command: impl Fn(&Path) -> std::io::Result<Command>,
+    ) -> Result<Run> {
         let mut runs = Vec::new();
         for _ in 0..self.runs {
             let scratch = tempfile::tempdir()?;
             let mut command = command(scratch.path())?;
-            let run = measure(&mut command, Duration::from_secs(self.timeout), interrupted);
+            let run = measure(&mut command, Duration::from_secs(self.timeout), kept, interrupted);
             runs.push(run.map_err(|error| format!("cannot run `{}`: {error}", command.get_program().display()))?);
             if interrupted.load(Ordering::Relaxed) {
                 return Err("interrupted".into());

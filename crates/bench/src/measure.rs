@@ -24,7 +24,9 @@ pub struct Run {
     pub output: String,
 }
 
-pub fn measure(command: &mut Command, limit: Duration, interrupted: &AtomicBool) -> io::Result<Run> {
+/// Keeps the last `kept` bytes of the output. A child's peak memory starts from this process's own, which a long trace
+/// would raise for all later runs.
+pub fn measure(command: &mut Command, limit: Duration, kept: u64, interrupted: &AtomicBool) -> io::Result<Run> {
     let mut file = tempfile::tempfile()?;
     // A group of its own lets the limit reach the program behind a wrapper script.
     command.stdin(Stdio::null()).stdout(file.try_clone()?).stderr(Stdio::null()).process_group(0);
@@ -45,7 +47,7 @@ pub fn measure(command: &mut Command, limit: Duration, interrupted: &AtomicBool)
         result
     })?;
     let mut bytes = Vec::new();
-    file.rewind()?;
+    file.seek(io::SeekFrom::Start(file.metadata()?.len().saturating_sub(kept)))?;
     file.read_to_end(&mut bytes)?;
     Ok(Run { usage, status, output: String::from_utf8_lossy(&bytes).into_owned() })
 }
