@@ -1,7 +1,6 @@
 //! TLA+ specs, for all sizes.
 
 use std::path::Path;
-use std::process::Command;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -139,31 +138,13 @@ fn a_fault_beyond_explicit_search_is_found_and_replayed() {
     assert_eq!(violation.trace.steps[5].state[0], Value::Int(5));
 }
 
-const CVC5: &str = "
-import sys, cvc5
-for path in sys.argv[1:]:
-    terms = cvc5.TermManager()
-    solver, symbols = cvc5.Solver(terms), cvc5.SymbolManager(terms)
-    parser = cvc5.InputParser(solver, symbols)
-    parser.setFileInput(cvc5.InputLanguage.SMT_LIB_2_6, path)
-    while not (command := parser.nextCommand()).isNull():
-        print(command.invoke(solver, symbols), end='')
-";
-
 #[test]
 fn cvc5_accepts_a_certificate_that_counts() {
-    let (folder, minimum) = (tempfile::tempdir().unwrap(), EXAMPLES[3]);
+    let minimum = EXAMPLES[3];
     let obligations = prove(&minimum.general(minimum.spec, &[])).proof.unwrap().obligations;
     assert!(obligations.iter().any(|(_, script)| script.contains("count.")));
-    let write = |(at, (_, script)): (usize, &(String, String))| {
-        let path = folder.path().join(format!("{at}.smt2"));
-        std::fs::write(&path, script).unwrap();
-        path
-    };
-    let output =
-        Command::new("python3").args(["-c", CVC5]).args(obligations.iter().enumerate().map(write)).output().unwrap();
-    let answers = String::from_utf8_lossy(&output.stdout);
-    assert_eq!(answers, "unsat\n".repeat(obligations.len()), "{}", String::from_utf8_lossy(&output.stderr));
+    let scripts: Vec<String> = obligations.into_iter().map(|(_, script)| script).collect();
+    assert_eq!(crate::cvc5::answers(&scripts), vec!["unsat"; scripts.len()]);
 }
 
 const VOTE: &str = r"
