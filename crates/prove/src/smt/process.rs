@@ -30,7 +30,7 @@ impl Process {
     pub fn start(options: &Options, control: &Control) -> Result<Process, Stop> {
         let mut missing =
             Diagnostic::error("no-solver", Span::NONE, "this model needs Z3, and no usable one was found")
-                .help("run `scripts/install-z3` in throng's checkout, or set THRONG_Z3 to the path of a `z3`");
+                .help("run `pip install z3-solver`, or `scripts/install-z3` in a checkout, or set THRONG_Z3 to a `z3`");
         for program in locate::candidates(options) {
             let fault = match Process::spawn(&program, control) {
                 Ok(mut process) => match process.version()? {
