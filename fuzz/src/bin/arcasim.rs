@@ -1,0 +1,7 @@
+//! The ArcaSim front end, with and without merging local states.
+
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    throng_fuzz::arcasim(&String::from_utf8_lossy(bytes), bytes.len().is_multiple_of(2));
+});

@@ -1,0 +1,7 @@
+//! The STeP front end.
+
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    throng_fuzz::step(&String::from_utf8_lossy(bytes));
+});
