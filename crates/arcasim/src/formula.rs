@@ -1,5 +1,7 @@
 //! Linear formulas without negation, and the elimination of the arithmetic arrays from them.
 
+use std::collections::HashSet;
+
 use throng_linear::{Conjunction, Constraint, Sum, Test};
 use throng_model::{Expr, Span};
 
@@ -68,17 +70,14 @@ impl Formula {
     pub fn junction(conjunction: bool, operands: impl IntoIterator<Item = Formula>) -> Formula {
         let mut parts = Vec::new();
         for operand in operands {
-            let flat = match (operand, conjunction) {
-                (Formula::All(inner), true) | (Formula::Any(inner), false) => inner,
+            match (operand, conjunction) {
+                (Formula::All(inner), true) | (Formula::Any(inner), false) => parts.extend(inner),
                 (other, _) if other == Formula::constant(!conjunction) => return other,
-                (other, _) => vec![other],
-            };
-            for part in flat {
-                if !parts.contains(&part) {
-                    parts.push(part);
-                }
+                (other, _) => parts.push(other),
             }
         }
+        let mut seen = HashSet::new();
+        let mut parts: Vec<_> = parts.iter().filter(|&part| seen.insert(part)).cloned().collect();
         match conjunction {
             _ if parts.len() == 1 => parts.remove(0),
             true => Formula::All(parts),

@@ -10,7 +10,7 @@ use throng_model::{
 use crate::Options;
 use crate::formula::{Atom, Formula, Time};
 use crate::local::{LocalState, Machine};
-use crate::resolve::{Placed, System};
+use crate::resolve::{Outline, Placed, System};
 
 const PROPERTY: &str = "safety";
 
@@ -109,6 +109,15 @@ impl Lowering<'_> {
         formula.expr(&mut atom, span)
     }
 
+    fn outlined(&self, outline: &Outline) -> Expr {
+        let each = |parts: &[Outline]| parts.iter().map(|part| self.outlined(part)).collect();
+        match outline {
+            Outline::Part((formula, span)) => self.expr(formula, *span),
+            Outline::All(parts, span) => Expr::new(Kind::And(each(parts)), *span),
+            Outline::Any(parts, span) => Expr::new(Kind::Or(each(parts)), *span),
+        }
+    }
+
     fn assume(&mut self) {
         let size = self.parameters[self.system.size].clone();
         let expr = Expr::op(Op::GreaterEqual, [size.clone(), Expr::int(1, size.span)], size.span);
@@ -153,12 +162,11 @@ impl Lowering<'_> {
             let error = Diagnostic::error("option", Span::NONE, format!("there is no property `{name}`"));
             messages.push(error.help(format!("an ArcaSim model has one property, `{PROPERTY}`")));
         }
-        let Some(span) = self.system.bad.iter().map(|part| part.1).reduce(Span::to) else {
+        let Some(bad) = self.system.bad.as_ref().map(|bad| self.outlined(bad)) else {
             let message = "there is no property: `UNSAFE_CONDITION` is empty";
             return messages.push(Diagnostic::warning("no-property", Span::NONE, message));
         };
-        let parts = self.system.bad.iter().map(|(formula, span)| self.expr(formula, *span)).collect();
-        let expr = Expr::op(Op::Not, [Expr::new(Kind::And(parts), span)], span);
+        let expr = Expr::op(Op::Not, [bad.clone()], bad.span);
         self.model.properties.push(Property { name: PROPERTY.into(), kind: PropertyKind::Invariant, expr });
     }
 

@@ -16,6 +16,13 @@ const ARITHMETIC: [&str; 3] = ["+", "-", "*"];
 /// A formula and where it is written.
 pub type Placed = (Formula, Span);
 
+/// Conjunctions and disjunctions as they are written, so that an explanation can point at one comparison.
+pub enum Outline {
+    Part(Placed),
+    All(Vec<Outline>, Span),
+    Any(Vec<Outline>, Span),
+}
+
 pub struct System {
     pub parameters: Vec<Name>,
     /// Which parameter is `N`.
@@ -27,7 +34,8 @@ pub struct System {
     pub assertion: Vec<Placed>,
     pub cases: Vec<Placed>,
     pub initial: Placed,
-    pub bad: Vec<Placed>,
+    /// Absent if the section is empty.
+    pub bad: Option<Outline>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -64,6 +72,7 @@ pub fn resolve(file: &File, diagnostics: &mut Vec<Diagnostic>) -> System {
     let case = |block: &Block| (whole(resolver.formulas(&block.formulas, Section::Case)), block.head.span);
     let cases = file.cases.iter().map(case).collect();
     let initial_span = file.initial.iter().map(Term::span).reduce(Span::to).unwrap_or(Span::NONE);
+    let bad_span = file.bad.iter().map(Term::span).reduce(Span::to);
     System {
         parameters: file.parameters.iter().map(name).collect(),
         size: size.unwrap_or(0),
@@ -73,7 +82,7 @@ pub fn resolve(file: &File, diagnostics: &mut Vec<Diagnostic>) -> System {
         assertion: resolver.formulas(&file.assertion, Section::Global),
         cases,
         initial: (whole(resolver.formulas(&file.initial, Section::Initial)), initial_span),
-        bad: resolver.formulas(&file.bad, Section::Global),
+        bad: bad_span.map(|span| Outline::All(resolver.outlines(&file.bad), span)),
     }
 }
 
@@ -100,6 +109,15 @@ impl<'a> Resolver<'a, '_> {
     fn formulas(&mut self, terms: &[Term], section: Section) -> Vec<Placed> {
         self.section = section;
         terms.iter().filter_map(|term| Some((self.formula(term, true)?, term.span()))).collect()
+    }
+
+    fn outlines(&mut self, terms: &[Term]) -> Vec<Outline> {
+        let outline = |term: &Term| match term {
+            Term::List(Word { text: "and", .. }, parts, span) => Some(Outline::All(self.outlines(parts), *span)),
+            Term::List(Word { text: "or", .. }, parts, span) => Some(Outline::Any(self.outlines(parts), *span)),
+            _ => self.formulas(std::slice::from_ref(term), Section::Global).pop().map(Outline::Part),
+        };
+        terms.iter().filter_map(outline).collect()
     }
 
     /// The formula, or its negation unless `positive`.

@@ -11,6 +11,9 @@ use crate::formula::{Atom, Formula, Time};
 use crate::local::Moves;
 use crate::lower::{Lowering, is_zero, sum};
 
+/// A name spares evaluating a guard twice, but each is one more binder around the whole step.
+const MOST_NAMED_GUARDS: usize = 64;
+
 /// Names for the values that a step computes or chooses. Each layer sees those before it.
 #[derive(Default)]
 struct Layers {
@@ -96,7 +99,7 @@ impl<'a> Lowering<'a> {
         let mut names: BTreeMap<&Formula, Expr> = BTreeMap::new();
         for (rest, guard) in rests.iter().zip(all) {
             names.entry(rest).or_insert_with(|| match self.expr(rest, self.system.cases[guard.case].1) {
-                holds if holds.as_bool().is_some() => holds,
+                holds if holds.as_bool().is_some() || layers.guards.len() == MOST_NAMED_GUARDS => holds,
                 holds => self.name("guard", Expr::op(Op::SetOf, [holds], span), &mut layers.guards),
             });
         }

@@ -127,10 +127,10 @@ fn set(id: ParameterId, span: Span) -> Expr {
     Expr::new(Kind::Parameter(id), span)
 }
 
-/// Each of `new` differs from those before it, and from all of `old`.
+/// Each of `new` differs from those before it, and from all of `old`. No text says so, and no explanation should.
 fn distinct(old: &[Expr], new: &[Expr]) -> Vec<Expr> {
     let pairs = new.iter().enumerate().flat_map(|(at, b)| old.iter().chain(&new[..at]).map(move |a| (a, b)));
-    pairs.map(|(a, b)| Expr::op(Op::Equal, [a.clone(), b.clone()], b.span).negated()).collect()
+    pairs.map(|(a, b)| Expr::op(Op::Equal, [a.clone(), b.clone()], Span::NONE).negated()).collect()
 }
 
 impl<'a> Lowerer<'a, '_> {

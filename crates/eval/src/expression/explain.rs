@@ -146,7 +146,7 @@ impl Evaluator<'_> {
                 let detail = operands.first_chunk().and_then(|[left, right]| {
                     culprit(*op, &self.text(left), &self.value(left, env).ok()?, &self.value(right, env).ok()?)
                 });
-                operands.iter().filter_map(fact).chain(detail).collect()
+                written(operands, condition.span).into_iter().filter_map(fact).chain(detail).collect()
             }
             Kind::Native(_, operands) => operands.iter().filter_map(fact).collect(),
             Kind::Bind(_, bounds, _) => bounds.iter().flat_map(|bound| &bound.domain).filter_map(fact).collect(),
@@ -162,6 +162,12 @@ impl Evaluator<'_> {
     fn text(&self, expr: &Expr) -> String {
         Brief(self.model().sources.text(expr.span).split_whitespace().collect::<Vec<_>>().join(" ")).to_string()
     }
+}
+
+/// The largest parts that have a text of their own. Those that a front end made up have the place of the `whole`.
+fn written<'e>(parts: impl IntoIterator<Item = &'e Expr>, whole: Span) -> Vec<&'e Expr> {
+    let own = |part: &'e Expr| if part.span == whole { written(part.children(), whole) } else { vec![part] };
+    parts.into_iter().flat_map(own).collect()
 }
 
 fn is_comparison(expr: &Expr) -> bool {

@@ -9,7 +9,7 @@ use throng_model::{Expr, Kind, Model, Op, Rational64, Span, Value};
 use super::fold::fold;
 use super::unknowns::{Conjunct, Place, Sort, Unknown, Unknowns, junction, split};
 
-/// How many disjuncts one range may look into.
+/// After looking into this many disjuncts, a range opens no further disjunction.
 const BRANCH_LIMIT: usize = 512;
 /// How many bounds an end of an interval combines. The others remain tests.
 const BOUND_LIMIT: usize = 3;
@@ -203,10 +203,10 @@ impl<'a> Ranges<'a> {
             .chain(farther)
             .filter(|(_, fact)| !fact.acts)
             .find_map(|(index, fact)| Some((index, junction(&fact.expr, false)?)))?;
-        self.branches += disjuncts.len();
         if self.branches > BRANCH_LIMIT {
             return None;
         }
+        self.branches += disjuncts.len();
         let span = facts[index].expr.span;
         let (mut constants, mut sets, mut openness) = (Vec::new(), Vec::new(), Vec::new());
         for disjunct in disjuncts {

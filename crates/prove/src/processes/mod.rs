@@ -71,7 +71,7 @@ pub fn prove(model: &Model, options: &Options, control: &Control) -> Result<Outc
         let mut outcome = Outcome::from(control.must_stop().map_or(stop, Stop::from));
         let safe_below = task.safe_below.load(Ordering::Relaxed);
         let remark = |most| format!("No instance with up to {} reaches a bad state.", processes(most));
-        outcome.proof = safe_below.checked_sub(1).map(|most| Proof { remarks: vec![remark(most)], ..Proof::default() });
+        outcome.proof = (safe_below > 1).then(|| Proof { remarks: vec![remark(safe_below - 1)], ..Proof::default() });
         outcome
     });
     let violated = outcome.violation.as_ref().and_then(|violation| violation.property.clone());

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use throng_eval::{At, Settings};
 use throng_model::{
-    Expr, Kind, Label, Model, Outcome, Rational64, Span, Trace, TraceStep, Value, Verdict, Violation, ViolationKind,
+    Diagnostic, Expr, Kind, Label, Model, Outcome, Rational64, Span, Trace, TraceStep, Value, Verdict, Violation,
+    ViolationKind,
 };
 
 use super::Task;
@@ -71,15 +72,10 @@ impl Task<'_> {
             steps.push(TraceStep { label, state: self.model_state(state, &numbering, &processes) });
         }
         let variables = model.variables.iter().map(|variable| variable.name.clone()).collect();
-        let property = confirm(model, &steps).ok_or_else(mismatch)?;
+        let (property, explanation) = confirm(model, &steps).ok_or_else(mismatch)?;
         let trace = Trace { variables, steps, ..Trace::default() };
-        let violation = Violation {
-            kind: ViolationKind::Invariant,
-            property: Some(property),
-            parameters,
-            trace,
-            explanation: vec![],
-        };
+        let violation =
+            Violation { kind: ViolationKind::Invariant, property: Some(property), parameters, trace, explanation };
         Ok(Outcome { verdict: Verdict::Violated, violation: Some(violation), ..Outcome::default() })
     }
 
@@ -116,8 +112,8 @@ fn without_relations(expr: &Expr) -> Expr {
     }
 }
 
-/// The first property that fails at the end, if the steps are a run of the model.
-fn confirm(mut model: Model, steps: &[TraceStep]) -> Option<String> {
+/// The first property that fails at the end and why, if the steps are a run of the model.
+fn confirm(mut model: Model, steps: &[TraceStep]) -> Option<(String, Vec<Diagnostic>)> {
     let behaviour = model.behaviour.take()?;
     let (init, next) = (without_relations(&behaviour.init), without_relations(&behaviour.next));
     let instance = throng_eval::Instance::new(model, Settings::default()).ok()?;
@@ -128,5 +124,7 @@ fn confirm(mut model: Model, steps: &[TraceStep]) -> Option<String> {
         && steps.windows(2).all(|pair| holds(&next, At::step(&pair[0].state, &pair[1].state)) == Some(true));
     let failing =
         instance.model().properties.iter().find(|property| holds(&property.expr, At::state(last)) == Some(false));
-    failing.filter(|_| is_run).map(|property| property.name.clone())
+    failing
+        .filter(|_| is_run)
+        .map(|property| (property.name.clone(), instance.explain(&property.expr, At::state(last))))
 }

@@ -109,3 +109,17 @@ fn the_example_holds_and_a_hasty_variant_does_not() {
     let [Value::Int(n), Value::Int(f)] = parameters[..] else { panic!("{parameters:?}") };
     assert_eq!(instance_and_length(&check(model(&hasty, &[("N", n), ("f", f)]))).1, length);
 }
+
+#[test]
+fn each_of_hundreds_of_cases_may_choose_the_next_integer() {
+    let case = |at: i64| format!("CASE (= r {at}) (= rp {}) (= Up[x] U[x])\n", at + 2);
+    let text = format!(
+        "PARAMETER_DECLARATIONS 1 N  INTEGER_VARIABLES_DECLARATIONS 1 r  ARITHMETIC_ARRAY_DECLARATIONS 0
+         ENUMERATED_ARRAY_DECLARATIONS 1 U 1  COUNTER_DECLARATIONS 0  ARITHMETIC_ASSERTION (> N 0)
+         TRANSITION_CASES 520 {}  INITIALIZATION (= r 0)  UNSAFE_CONDITION (< r 0)",
+        String::from_iter((0..520).map(case))
+    );
+    let outcome = check(model(&text, &[("N", 1)]));
+    assert_eq!((outcome.verdict, outcome.statistics.unwrap().distinct), (Verdict::Holds, 261));
+    assert!(outcome.diagnostics.iter().any(|one| one.message.starts_with("260 of the 520 cases never fire")));
+}
