@@ -72,6 +72,7 @@ pub fn discharge(
             certificate.push((obligation.name.clone(), script(logic, obligation, &instances)));
         }
     }
+    checker.ground.cross_examine()?;
     Ok(certificate)
 }
 
@@ -92,6 +93,7 @@ pub fn discharge_as_given(
         solver.pop();
         certificate.extend(options.certificate.then(|| (obligation.name.clone(), script(logic, obligation, &[]))));
     }
+    solver.cross_examine()?;
     Ok(certificate)
 }
 
@@ -127,7 +129,10 @@ impl Checker<'_> {
         let instances = tried.into_iter().next().unwrap_or_default();
         let mut solver = Solver::new(Printer::default(), self.options, self.control);
         facts.iter().chain(&instances).for_each(|&fact| solver.assert(logic, fact));
-        Ok((solver.check(logic, &[], Some(QUANTIFIED_LIMIT))? == Answer::Unsat).then_some(instances))
+        if solver.check(logic, &[], Some(QUANTIFIED_LIMIT))? != Answer::Unsat {
+            return Ok(None);
+        }
+        solver.cross_examine().map(|()| Some(instances))
     }
 
     fn refute_ground(&mut self, logic: &mut Logic, facts: &[Term]) -> Result<bool, Stop> {

@@ -111,10 +111,10 @@ impl Drop for Process {
     }
 }
 
-/// Covers the case that throng is killed while Z3 is busy, and so does not see its input close.
+/// Has a child killed when the thread that starts it ends. A busy Z3 would not notice that its input has closed.
 #[cfg(target_os = "linux")]
 #[allow(unsafe_code)]
-fn die_with_parent(command: &mut Command) {
+pub fn die_with_parent(command: &mut Command) {
     use std::os::unix::process::CommandExt;
     // SAFETY: the closure makes one system call, which is safe between fork and exec, and touches no memory.
     unsafe {

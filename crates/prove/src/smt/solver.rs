@@ -1,6 +1,6 @@
 //! Incremental solving with Z3.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use throng_model::{Control, Rational64, Span};
 
@@ -10,6 +10,8 @@ use crate::{Options, Stop};
 
 /// How long Z3 may overrun its own time limit before it is killed.
 const GRACE: Duration = Duration::from_millis(300);
+/// How often in a row Z3 may end or talk nonsense, and be started again.
+const MOST_MISHAPS: u32 = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Answer {
@@ -31,6 +33,7 @@ pub struct Solver {
     scopes: Vec<usize>,
     unsent: String,
     limit: Option<Duration>,
+    mishaps: u32,
     assumed: Vec<(Term, String)>,
     /// Z3's names for the values of each free sort in the current model.
     elements: Vec<(Sort, Vec<Sexp>)>,
@@ -40,8 +43,8 @@ impl Solver {
     pub fn new(mut printer: Printer, options: &Options, control: &Control) -> Solver {
         printer.text.insert_str(0, "(set-option :produce-unsat-assumptions true)\n");
         let (options, control) = (options.clone(), control.clone());
-        let (history, scopes, unsent, assumed, elements) = Default::default();
-        Solver { printer, options, control, process: None, history, scopes, unsent, limit: None, assumed, elements }
+        let (history, scopes, unsent, limit, mishaps, assumed, elements) = Default::default();
+        Solver { printer, options, control, process: None, history, scopes, unsent, limit, mishaps, assumed, elements }
     }
 
     pub fn assert(&mut self, logic: &Logic, formula: Term) {
@@ -82,7 +85,11 @@ impl Solver {
             let milliseconds = limit.map_or(u128::MAX, |limit| limit.as_millis()).clamp(1, u32::MAX.into());
             commands += &format!("(set-option :timeout {milliseconds})\n");
         }
+        let asked = Instant::now();
         let reply = process.ask(&format!("{commands}{question}\n"), limit.map(|limit| limit + GRACE))?;
+        if reply.is_none() && limit.is_none_or(|limit| asked.elapsed() < limit) {
+            self.mishap(failure("Z3 ended without an answer"))?;
+        }
         match reply.as_ref().and_then(Sexp::list) {
             // The time limit can also strike in a command that is not a question.
             Some([head, why]) if head.atom() == Some("error") && why.to_string().contains("canceled") => Ok(None),
@@ -105,15 +112,33 @@ impl Solver {
                 all.iter().map(|(_, name)| &name[..]).collect::<Vec<_>>().join(" ")
             ),
         };
-        Ok(match self.ask(&question, limit)?.as_ref().and_then(Sexp::atom) {
+        let Some(reply) = self.ask(&question, limit)? else { return Ok(Answer::Unknown) };
+        let answer = match reply.atom() {
             Some("sat") => Answer::Sat,
             Some("unsat") => Answer::Unsat,
             Some("unknown") => Answer::Unknown,
-            _ => {
-                self.process = None;
-                Answer::Unknown
-            }
-        })
+            _ => return self.mishap(nonsense()).map(|()| Answer::Unknown),
+        };
+        self.mishaps = 0;
+        Ok(answer)
+    }
+
+    /// Drops the process, and ends the method if that keeps happening.
+    fn mishap(&mut self, why: Stop) -> Result<(), Stop> {
+        self.process = None;
+        self.mishaps += 1;
+        if self.mishaps > MOST_MISHAPS { Err(why) } else { Ok(()) }
+    }
+
+    /// Ends the dialogue with a question whose answer is `sat`. A solver that calls everything `unsat`, or whose
+    /// replies are out of step with the questions, has shown nothing.
+    pub fn cross_examine(mut self) -> Result<(), Stop> {
+        if self.process.is_none() {
+            return Ok(());
+        }
+        // After a `push`, Z3 skips setting up its tactics.
+        let reply = self.ask("(reset-assertions)\n(push)\n(check-sat)", None)?;
+        if reply.as_ref().and_then(Sexp::atom) == Some("sat") { Ok(()) } else { Err(nonsense()) }
     }
 
     /// After `Unsat`, assumptions that suffice for it.
