@@ -2,6 +2,9 @@
 
 use throng_model::{Function, Notation, Set, Value};
 
+/// A value at a longer path is shown whole. Going into a deeply nested one would cost its size at every level.
+pub(crate) const LONGEST_PATH: usize = 200;
+
 /// One difference, at a path such as `state[2].decision`.
 pub(crate) struct Change<'a> {
     pub path: String,
@@ -20,7 +23,9 @@ pub(crate) fn changes<'a>(notation: &dyn Notation, path: &str, old: &'a Value, n
     let here = |effect| Change { path: path.to_owned(), effect };
     match (old, new) {
         _ if old == new => Vec::new(),
-        (Value::Function(old), Value::Function(new)) if have_cells_in_common(old, new) => {
+        (Value::Function(old), Value::Function(new))
+            if path.len() <= LONGEST_PATH && have_cells_in_common(old, new) =>
+        {
             let mut found = Vec::new();
             for (key, value) in new.pairs() {
                 match old.get(key) {

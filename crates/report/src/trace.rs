@@ -2,7 +2,7 @@
 
 use throng_model::{Trace, Value};
 
-use crate::change::{Change, Effect, cell_path, changes};
+use crate::change::{Change, Effect, LONGEST_PATH, cell_path, changes};
 use crate::{Palette, Report, printable};
 
 /// A value that would make a longer line is split into its cells or members.
@@ -56,7 +56,9 @@ impl Report {
     fn assignment(&self, path: &str, value: &Value) -> Vec<String> {
         let lines = self.value_lines(&format!("{path} ="), value);
         match value {
-            Value::Function(function) if lines[0].len() > WIDTH && !function.values.is_empty() => {
+            Value::Function(function)
+                if lines[0].len() > WIDTH && path.len() <= LONGEST_PATH && !function.values.is_empty() =>
+            {
                 let cell = |(key, value)| self.assignment(&cell_path(&*self.notation, path, key), value);
                 function.pairs().flat_map(cell).collect()
             }

@@ -154,3 +154,12 @@ fn without_a_property_the_verdict_says_what_was_checked() {
     assert!(summary(Sandbox::with_spec(COUNTER, "CONSTANT Limit = 2 INIT Init NEXT Next")).starts_with("no deadlock"));
     assert!(summary(Sandbox::with_spec("ASSUME 1 < 2", "")).starts_with("the assumptions"));
 }
+
+#[test]
+fn a_deeply_nested_value_is_shown_whole() {
+    let wrap = "RECURSIVE Wrap(_, _)\nWrap(v, n) == IF n = 0 THEN v ELSE Wrap(<<v>>, n - 1)";
+    let definitions =
+        format!("VARIABLE x\n{wrap}\nInit == x = Wrap(0, 5000)\nNext == x = Wrap(0, 5000) /\\ x' = Wrap(1, 5000)");
+    let text = Sandbox::with_spec(&definitions, "INIT Init NEXT Next").run("check M.tla").out;
+    assert!(text.contains("<<<<0>>>>") && text.contains("<<<<1>>>>"));
+}

@@ -43,6 +43,46 @@ const SAMPLES: [Sample; 4] = [
     },
 ];
 
+/// The files of a model in each language that fails after two steps.
+pub const FAULTY: [(&str, &str); 6] = [
+    (
+        "M.tla",
+        "---- MODULE M ----\nEXTENDS Naturals\nVARIABLE x\nInit == x = 0\nNext == x' = x + 1\nLow == x < 2\n====",
+    ),
+    ("M.cfg", "INIT Init NEXT Next INVARIANT Low"),
+    (
+        "M.cub",
+        "type lamp = Off | On  array Lamp[proc] : lamp  init (p) { Lamp[p] = Off }
+         unsafe (p q) { Lamp[p] = On && Lamp[q] = On }  transition light (p) { Lamp[p] := On }",
+    ),
+    (
+        "M.arca",
+        "PARAMETER_DECLARATIONS 1 N  INTEGER_VARIABLES_DECLARATIONS 1 round  ARITHMETIC_ARRAY_DECLARATIONS 0
+         ENUMERATED_ARRAY_DECLARATIONS 1 Up 2  COUNTER_DECLARATIONS 1 ups : (= Up[x] 1)  ARITHMETIC_ASSERTION (> N 1)
+         TRANSITION_CASES 1 CASE (= roundp (+ round 1)) (= Upp[x] 1)  INITIALIZATION (= round 0) (= Up[x] 0)
+         UNSAFE_CONDITION (or (> ups N) (and (> ups 0) (= (+ round ups) (+ N 2))))",
+    ),
+    ("M.trans", "Transition System  local x : int where x = 0  Transition up Just: assign x := x + 1"),
+    ("M.spec", "SPEC  PROPERTY low: [] (x < 2)"),
+];
+
+#[test]
+fn a_counterexample_from_a_proof_is_explained_in_each_language() {
+    let sandbox = FAULTY.iter().fold(Sandbox::new(), |sandbox, (file, text)| sandbox.with(file, text));
+    let facts = [
+        ("M.tla", "`x < 2` is false; `x` is 2"),
+        ("M.cub", "`Lamp[q] = On` is true; `Lamp[q]` is On; where p = 2, q = 1"),
+        ("M.arca", "`(= (+ round ups) (+ N 2))` is true; `round` is 2; `ups` is 2; `N` is 2"),
+        ("M.trans", "`x < 2` is false; `x` is 2"),
+    ];
+    for (model, expected) in facts {
+        let answer = sandbox.json(&format!("prove {model}"));
+        let last = answer["violation"]["explanation"].as_array().unwrap().last().unwrap();
+        let parts = [last].into_iter().chain(last["notes"].as_array().unwrap());
+        assert_eq!(parts.map(|part| part["message"].as_str().unwrap()).collect::<Vec<_>>().join("; "), expected);
+    }
+}
+
 impl Sample {
     fn check(&self, file: &str, content: impl AsRef<[u8]>) -> serde_json::Value {
         let sandbox = Sandbox::new().with(file, content);

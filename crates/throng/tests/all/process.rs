@@ -1,6 +1,7 @@
 //! The binary among other processes: limits, signals, pipes and colour.
 
 use std::io::{BufRead, BufReader, Read};
+use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Command, Stdio};
 
 use crate::check::{COUNTER_CONFIG, counter};
@@ -14,8 +15,8 @@ fn endless() -> [Sandbox; 2] {
     [Sandbox::with_spec(ENDLESS_SEARCH, "INIT Init NEXT Next"), Sandbox::with_spec(ENDLESS_EVALUATION, "")]
 }
 
-fn interrupt(child: &Child) {
-    assert!(Command::new("sh").arg("-c").arg(format!("kill -INT {}", child.id())).status().unwrap().success());
+pub fn signal(child: &Child, name: &str) {
+    assert!(Command::new("sh").arg("-c").arg(format!("kill -{name} {}", child.id())).status().unwrap().success());
 }
 
 #[test]
@@ -37,11 +38,22 @@ fn ctrl_c_prints_what_is_known() {
         let mut child = sandbox.command("check M.tla").stdout(Stdio::piped()).spawn().unwrap();
         let (mut out, mut text) = (BufReader::new(child.stdout.take().unwrap()), String::new());
         out.read_line(&mut text).unwrap();
-        interrupt(&child);
+        signal(&child, "INT");
         out.read_to_string(&mut text).unwrap();
         assert_eq!(child.wait().unwrap().code(), Some(3));
         assert!(text.ends_with("unknown: interrupted\n"), "{text}");
     }
+}
+
+#[test]
+fn ctrl_c_also_ends_the_printing() {
+    // The trace is more than a pipe holds, and nobody reads it.
+    let definitions = "VARIABLE x\nInit == x = 1..100000\nNext == FALSE";
+    let sandbox = Sandbox::with_spec(definitions, "INIT Init NEXT Next");
+    let mut child = sandbox.command("check M.tla").stdout(Stdio::piped()).spawn().unwrap();
+    child.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    signal(&child, "INT");
+    assert_eq!(child.wait().unwrap().signal(), Some(signal_hook::consts::SIGINT));
 }
 
 #[test]
@@ -74,7 +86,7 @@ fn watch_runs_again_on_a_save() {
     let sandbox = sandbox.with("M.new", COUNTER_CONFIG.replace("Small", "Tiny"));
     std::fs::rename(sandbox.path("M.new"), sandbox.path("M.cfg")).unwrap();
     let second = verdicts.next();
-    interrupt(&child);
+    signal(&child, "INT");
     child.wait().unwrap();
     assert_eq!(first.unwrap(), "holds: Small, on this instance");
     assert_eq!(second.unwrap(), "violated: invariant Tiny, after 2 steps");

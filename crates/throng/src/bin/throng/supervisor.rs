@@ -1,8 +1,9 @@
 //! Runs an engine under limits, and answers in its place if it does not stop when it should.
 
 use std::io;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{RecvTimeoutError, channel};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 use std::thread::{Builder, JoinHandle};
 use std::time::{Duration, Instant};
 
@@ -18,6 +19,9 @@ const TICK: Duration = Duration::from_millis(100);
 /// What the program needs besides the structures that `--memory` is about.
 const MEMORY_SLACK: u64 = 64 << 20;
 
+/// Between jobs nobody watches for a signal, so it ends the program as usual. Printing a long answer can take a while.
+static IS_IDLE: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+
 pub fn spawn<T: Send + 'static>(job: impl FnOnce() -> T + Send + 'static) -> io::Result<JoinHandle<T>> {
     Builder::new().stack_size(STACK_BYTES).spawn(job).inspect_err(|error| {
         crate::terminal::err(&format!("error: cannot start a thread: {error}\n"));
@@ -31,6 +35,7 @@ pub fn supervise<T: Send + 'static>(
     job: impl FnOnce(&Control) -> T + Send + 'static,
 ) -> Result<T, Box<Outcome>> {
     let started = Instant::now();
+    IS_IDLE.store(false, Ordering::Relaxed);
     let latest = Arc::new(Mutex::new(Latest { progress: Progress::Activity("starting".into()), statistics: None }));
     let control = control(limits, Arc::clone(&latest));
     let (sender, receiver) = channel();
@@ -51,6 +56,7 @@ pub fn supervise<T: Send + 'static>(
         on_tick(&progress, started.elapsed());
     };
     progress::clear();
+    IS_IDLE.store(true, Ordering::Relaxed);
     result
 }
 
@@ -65,6 +71,7 @@ fn control(limits: &Limits, latest: Arc<Mutex<Latest>>) -> Control {
     for signal in [SIGINT, SIGTERM] {
         // Without a handler the signal still ends the run, only with no report.
         let _ = signal_hook::flag::register(signal, Arc::clone(&default.interrupted));
+        let _ = signal_hook::flag::register_conditional_default(signal, Arc::clone(&IS_IDLE));
     }
     let record = move |progress: Progress| {
         let mut latest = latest.lock().expect("no holder panics");

@@ -34,6 +34,8 @@ fn watch(input: &Input, question: Question, arguments: &[OsString]) -> io::Resul
     }
     let mut command = Command::new(std::env::current_exe()?);
     command.args(arguments[1..].iter().filter(|&argument| argument != "--watch"));
+    #[cfg(target_os = "linux")]
+    throng_prove::smt::die_with_parent(&mut command);
     let mut status = None;
     while !stop.load(Ordering::Relaxed) {
         if io::stderr().is_terminal() {
