@@ -11,6 +11,7 @@ mod constants;
 mod layout;
 mod machine;
 mod plan;
+mod portable;
 mod run;
 mod sample;
 mod specialise;
@@ -23,6 +24,7 @@ mod worker;
 pub use constants::true_prefix;
 pub use layout::Migration;
 pub use machine::{Machine, Options, Tier};
+pub use portable::{Exporter, Importer, Malformed, export_state, import_state};
 pub use steps::Steps;
 pub use worker::{Stop, Worker};
 

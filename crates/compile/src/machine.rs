@@ -161,6 +161,11 @@ impl Machine {
         }
     }
 
+    /// The number of permutations in the symmetry that was found; 1 if there is none.
+    pub fn reduction(&self) -> u64 {
+        if let Symmetry::Found(sorts) = &self.shared.symmetry { sorts.order } else { 1 }
+    }
+
     /// Whether keys come from a symmetry that the model does not declare.
     pub fn is_reduced(&self) -> bool {
         self.shared.symmetry.is_found()

@@ -65,6 +65,16 @@ impl Steps {
         *note = Steps::note(action, weight);
     }
 
+    /// Appends `count` steps without an action or a weight, and returns their states.
+    pub fn blanks(&mut self, count: usize) -> impl Iterator<Item = &mut [u64]> {
+        let stride = self.width + 1;
+        self.extend(count).chunks_exact_mut(stride).map(|record| {
+            let (note, state) = record.split_last_mut().expect("a record has a note");
+            *note = 0;
+            state
+        })
+    }
+
     #[inline]
     fn note_at(&self, index: usize) -> u64 {
         self.words[index * (self.width + 1) + self.width]

@@ -7,10 +7,12 @@ use throng_eval::{At, Error, Fault};
 use throng_model::{Span, State};
 
 use crate::Steps;
+use crate::layout::Layout;
 use crate::machine::{FIRST_PREDICATE, INITIAL, NEXT, Shared, VIEW, heap_full};
+use crate::portable::Scatter;
 use crate::run::{BATCH, Program, Run, Scratch};
 use crate::symmetry::{Canonicaliser, Symmetry};
-use crate::values::{Handle, Items};
+use crate::values::{Handle, Items, Operations};
 
 #[derive(Clone, Debug)]
 pub enum Stop {
@@ -33,6 +35,7 @@ pub struct Worker {
     nowhere: Steps,
     referred: u64,
     canonicaliser: Option<Canonicaliser>,
+    scatter: Option<Scatter>,
 }
 
 impl Worker {
@@ -44,6 +47,7 @@ impl Worker {
             nowhere: Steps::default(),
             referred: 0,
             canonicaliser: None,
+            scatter: None,
         }
     }
 
@@ -165,11 +169,30 @@ impl Worker {
             self.canonicaliser.get_or_insert_with(|| Canonicaliser::new(sorts.clone(), layout.clone(), operations));
         match canonicaliser.canonical(state, key, operations) {
             Ok(orbit) => Ok(if self.shared.symmetry.is_found() { orbit } else { 1 }),
-            Err(misfit) => {
-                self.shared.misfits.lock().push(misfit.ok_or_else(|| self.unpermutable())?);
-                Err(Stop::Outgrown)
-            }
+            Err(misfit) => Err(self.refuse(misfit.ok_or_else(|| self.unpermutable())?)),
         }
+    }
+
+    /// A hash that is the same in every process, and for all states with one key.
+    #[inline]
+    pub fn scatter(&mut self, state: &[u64]) -> Result<u64, Error> {
+        let view = self.shared.instance().model().search.view.is_some().then(|| self.view(state)).transpose()?;
+        let (layout, operations) = (&self.program.layout, &self.scratch.operations);
+        let scatter = self.scatter.get_or_insert_with(|| Scatter::new(layout, &self.shared.symmetry, operations));
+        Ok(match view {
+            Some(view) => scatter.of_view(view, operations),
+            None => scatter.of_state(state, operations),
+        })
+    }
+
+    pub(crate) fn parts(&self) -> (&Arc<Layout>, &Operations) {
+        (&self.program.layout, &self.scratch.operations)
+    }
+
+    /// Notes a state that the next layout must fit.
+    pub(crate) fn refuse(&self, misfit: Vec<Handle>) -> Stop {
+        self.shared.misfits.lock().push(misfit);
+        Stop::Outgrown
     }
 
     fn unpermutable(&self) -> Error {

@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use throng_compile::{Machine, Tier, true_prefix};
 use throng_eval::Instance;
-use throng_model::{Control, Diagnostic, Outcome, Progress, Span, StateGraph, Statistics};
+use throng_model::{Control, Diagnostic, Outcome, Progress, Span, StateGraph, Statistics, Unfinished};
 
 use crate::answer::Answer;
 use crate::incident::{Halt, Incident};
 use crate::plan::{Effects, Plan};
-use crate::search::{Pause, Search, Wishes};
-use crate::store::StateId;
+use crate::search::{Pause, Saver, Search, Spread, Wishes};
+use crate::setting::{Resumption, Setting};
+use crate::store::{Scratch, StateId};
 use crate::temporal::{Explored, Liveness, Request};
 use crate::{Options, facts, replay, simulate, vacuity};
 
@@ -84,14 +85,25 @@ fn carry_out<'a>(
     // A cycle through the orbits of a declared symmetry need not be one through states, so with temporal properties
     // they are only counted, at the end. A symmetry that is found leaves each atom unchanged, and is safe.
     let (has_view, is_safety) = (instance.model().search.view.is_some(), plan.liveness.is_none());
-    let mut reduce = options.reduce && !options.graph && !plan.effects.any;
+    let Setting { mut keeper, mut resumption } = Setting::new(instance, plan, options)?;
+    let may_reduce = options.reduce && !options.graph && !plan.effects.any;
+    let mut reduce = resumption.as_ref().map_or(may_reduce, |from| from.snapshot.reduction > 1);
+    let unstoppable = Control { deadline: None, interrupted: Arc::default(), ..control.clone() };
     loop {
-        let machine = machine(is_safety || !has_view, reduce)?;
-        let keys = is_safety || has_view || machine.is_reduced();
-        let wishes =
-            Wishes { keep_going, discoveries: options.coverage, edges: options.graph, keys, most_states: None };
-        let search = Search::new(instance, plan, machine, control, wishes);
-        match (Checker { instance, plan, control, options, search, answer }).run() {
+        let (machine, mesh) = (machine(is_safety || !has_view, reduce)?, options.cluster.as_deref());
+        let wishes = Wishes {
+            keep_going,
+            discoveries: options.coverage,
+            edges: options.graph,
+            keys: is_safety || has_view || machine.is_reduced(),
+            most_states: None,
+            is_spread: mesh.is_some(),
+        };
+        let mut search = Search::new(instance, plan, machine, mesh.map_or(control, |_| &unstoppable), wishes);
+        search.space.budget.scratch = options.scratch.clone().map(Scratch);
+        search.saver = keeper.as_mut().map(Saver::new);
+        search.spread = mesh.map(|mesh| Spread::new(mesh, control));
+        match (Checker { instance, plan, control, options, search, answer, reported: 0 }).run(resumption.take()) {
             Some(is_exhaustive) => return Ok(is_exhaustive),
             None => (*answer, reduce) = (Answer::new(instance, plan.effects), false),
         }
@@ -105,19 +117,28 @@ struct Checker<'a, 'i> {
     options: &'a Options,
     search: Search<'a>,
     answer: &'a mut Answer<'i>,
+    /// How many of the search's violations the answer has.
+    reported: usize,
 }
 
 impl Checker<'_, '_> {
     /// Says whether it checked everything; `None` if it must be done again without reduction.
-    fn run(mut self) -> Option<bool> {
-        let result = self.search_all();
+    fn run(mut self, resumption: Option<Resumption>) -> Option<bool> {
+        let result = self.prepare(resumption).and_then(|()| self.search_all());
+        if let Err(Halt::Irreducible) = result {
+            return None;
+        }
         self.report_violations();
         let is_exhaustive = matches!(result, Ok(true));
         match result {
-            Err(Halt::Incident(incident)) => self.report(*incident),
-            Err(Halt::Unfinished(reason)) => self.answer.give_up(*reason),
-            Err(Halt::Irreducible) => return None,
-            Ok(_) | Err(Halt::Outgrown) => {}
+            Err(Halt::Unfinished(reason)) => self.break_off(*reason),
+            Err(Halt::Failed(error)) => self.answer.outcome.diagnostics.push(*error),
+            ending => {
+                if let Err(Halt::Incident(incident)) = ending {
+                    self.report(*incident);
+                }
+                self.search.saver.iter_mut().for_each(|saver| saver.keeper.finish());
+            }
         }
         let mut statistics = self.search.statistics();
         if is_exhaustive {
@@ -130,6 +151,30 @@ impl Checker<'_, '_> {
         }
         self.hand_over(statistics);
         Some(is_exhaustive)
+    }
+
+    fn prepare(&mut self, resumption: Option<Resumption>) -> Result<(), Halt> {
+        match resumption {
+            Some(Resumption { folder, snapshot, is_own }) => self.search.resume(&folder, snapshot, is_own),
+            None if self.is_saving() => self.search.save(),
+            None => Ok(()),
+        }
+    }
+
+    fn is_saving(&self) -> bool {
+        self.search.saver.as_ref().is_some_and(|saver| saver.keeper.has_started())
+    }
+
+    fn break_off(&mut self, reason: Unfinished) {
+        // A cluster has saved what it could together.
+        let can_save = self.search.spread.is_none() && !self.search.space.is_torn;
+        self.answer.give_up(reason);
+        let Some(wishes) = self.options.checkpoints.as_ref().filter(|_| self.is_saving()) else { return };
+        let message = format!("the search can be resumed from the checkpoint in `{}`", wishes.folder.display());
+        self.answer.outcome.diagnostics.push(match can_save.then(|| self.search.save()) {
+            Some(Err(Halt::Failed(error))) => *error,
+            _ => Diagnostic::warning("checkpoint", Span::NONE, message),
+        });
     }
 
     /// Says whether it came to the end.
@@ -161,9 +206,10 @@ impl Checker<'_, '_> {
             longest_prefix: if pause == Pause::Finished { usize::MAX } else { statistics.depth as usize - 1 },
             needs_level: self.plan.effects.any,
         };
+        self.search.make_way(pause)?;
         let findings = self.search.with_workers(|space, workers| {
             let graph = space.graph.as_ref().expect("a search with temporal properties keeps its graph");
-            let explored = Explored { store: &space.store, graph, machine: &space.machine };
+            let explored = Explored { store: &space.store, graph, machine: &space.machine, budget: &space.budget };
             let findings = liveness.check(explored, workers, &request);
             if let Some(Halt::Outgrown) = findings.halt { Err(Halt::Outgrown) } else { Ok(findings) }
         })?;
@@ -183,7 +229,10 @@ impl Checker<'_, '_> {
     }
 
     fn report_violations(&mut self) {
-        std::mem::take(&mut self.search.ledger.violations).into_iter().for_each(|incident| self.report(incident));
+        while let Some(incident) = self.search.ledger.violations.get(self.reported).cloned() {
+            self.reported += 1;
+            self.report(incident);
+        }
     }
 
     fn report(&mut self, Incident { place, cause }: Incident) {
@@ -193,11 +242,11 @@ impl Checker<'_, '_> {
     fn hand_over(self, statistics: Statistics) {
         let (ledger, space, outcome) = (self.search.ledger, self.search.space, &mut self.answer.outcome);
         outcome.statistics = Some(statistics);
-        outcome.coverage = ledger.coverage;
-        outcome.discoveries = ledger.discoveries;
+        outcome.coverage = ledger.counts.coverage;
+        outcome.discoveries = ledger.counts.discoveries;
         outcome.graph = ledger.edges.filter(|_| self.options.graph).map(|edges| StateGraph {
             variables: replay::variable_names(self.instance),
-            states: (0..ledger.stored).map(|id| space.machine.decode(space.store.state(id))).collect(),
+            states: (0..ledger.counts.stored).map(|id| space.machine.decode(space.store.state(id))).collect(),
             initial: statistics.initial as usize,
             edges,
         });

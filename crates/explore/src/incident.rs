@@ -2,7 +2,7 @@
 
 use throng_compile::Stop;
 use throng_eval::Error;
-use throng_model::{State, Unfinished};
+use throng_model::{Diagnostic, State, Unfinished};
 
 use crate::store::{NONE, StateId};
 
@@ -11,15 +11,15 @@ use crate::store::{NONE, StateId};
 pub struct Place {
     /// The last stored state of the run, or [`NONE`].
     pub stored: StateId,
-    /// A state after that.
-    pub then: Option<State>,
+    /// The states after that: at most one, unless the run has been gathered from a cluster.
+    pub then: Vec<State>,
 }
 
 impl Place {
     pub const NOWHERE: Place = Place::at(NONE);
 
     pub const fn at(stored: StateId) -> Place {
-        Place { stored, then: None }
+        Place { stored, then: Vec::new() }
     }
 }
 
@@ -45,6 +45,8 @@ pub enum Halt {
     Irreducible,
     Incident(Box<Incident>),
     Unfinished(Box<Unfinished>),
+    /// A disk or another host has failed.
+    Failed(Box<Diagnostic>),
 }
 
 impl Halt {
@@ -60,6 +62,12 @@ impl Halt {
 impl From<Unfinished> for Halt {
     fn from(reason: Unfinished) -> Halt {
         Halt::Unfinished(Box::new(reason))
+    }
+}
+
+impl From<Diagnostic> for Halt {
+    fn from(error: Diagnostic) -> Halt {
+        Halt::Failed(Box::new(error))
     }
 }
 

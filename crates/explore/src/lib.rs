@@ -13,23 +13,31 @@
 
 mod answer;
 mod check;
+mod checkpoint;
 mod facts;
 mod incident;
+mod parcel;
 mod plan;
+mod question;
 mod replay;
 mod sample;
 mod search;
+mod setting;
 mod simulate;
 mod store;
 mod syntax;
 mod temporal;
 pub mod vacuity;
 
+use std::path::PathBuf;
+use std::sync::Arc;
+
 pub use check::check;
+pub use checkpoint::Checkpoints;
 pub use replay::replay;
 pub use sample::{Sample, sample};
 pub use throng_compile::Tier;
-use throng_model::{Model, Span};
+use throng_model::{Mesh, Model, Span};
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -43,6 +51,13 @@ pub struct Options {
     pub coverage: bool,
     /// Make random runs instead of searching.
     pub simulation: Option<Simulation>,
+    /// Where the search goes on once its memory is full. Without a folder, it ends there.
+    pub scratch: Option<PathBuf>,
+    pub checkpoints: Option<Checkpoints>,
+    /// Be one host of this cluster.
+    pub cluster: Option<Arc<dyn Mesh>>,
+    /// What has shaped the model besides its texts, by name. Checkpoints and hosts must agree on it.
+    pub settings: Vec<(String, String)>,
     pub tier: Tier,
     /// For tests: leave no spare bits in a packed state, so that its layout widens often.
     pub tight: bool,
@@ -61,8 +76,20 @@ pub struct Simulation {
 
 impl Default for Options {
     fn default() -> Self {
-        let tier = Tier::default();
-        Options { keep_going: false, reduce: true, graph: false, coverage: false, simulation: None, tier, tight: false }
+        Options {
+            keep_going: false,
+            reduce: true,
+            graph: false,
+            coverage: false,
+            simulation: None,
+            // `/tmp` is often in memory.
+            scratch: Some(std::env::var_os("TMPDIR").unwrap_or("/var/tmp".into()).into()),
+            checkpoints: None,
+            cluster: None,
+            settings: Vec::new(),
+            tier: Tier::default(),
+            tight: false,
+        }
     }
 }
 

@@ -34,6 +34,13 @@ pub struct Check {
     pub claims: Vec<Claim>,
 }
 
+impl Check {
+    /// Its first property and its scope, by which a checkpoint knows it.
+    pub fn name(&self) -> [u32; 2] {
+        [self.claims[0].property as u32, self.scope as u32]
+    }
+}
+
 /// What evaluating the model does besides giving a value.
 #[derive(Clone, Copy, Default)]
 pub struct Effects {

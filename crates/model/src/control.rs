@@ -11,6 +11,8 @@ use crate::{Statistics, Unfinished};
 pub enum Progress {
     Search(Statistics),
     Activity(String),
+    /// A checkpoint is being written. A caller that is about to give up on the run should wait for it.
+    Saving,
 }
 
 /// The resources of a run, shared by `check` and `prove`.
@@ -24,6 +26,8 @@ pub struct Control {
     pub workers: usize,
     /// In bytes.
     pub memory: Option<u64>,
+    /// The bytes that the whole process has in memory. Without an answer, an engine counts only its own.
+    pub memory_in_use: fn() -> Option<u64>,
     pub deadline: Option<Instant>,
     pub interrupted: Arc<AtomicBool>,
     pub progress: Arc<dyn Fn(Progress) + Send + Sync>,
@@ -34,6 +38,7 @@ impl Default for Control {
         Control {
             workers: std::thread::available_parallelism().map_or(1, usize::from),
             memory: None,
+            memory_in_use: || None,
             deadline: None,
             interrupted: Arc::default(),
             progress: Arc::new(|_| ()),

@@ -29,6 +29,13 @@ pub struct Source {
 }
 
 impl Source {
+    /// What the name of a text that comes with throng starts with.
+    pub const BUILT_IN: &str = "<built-in>";
+
+    pub fn is_built_in(&self) -> bool {
+        self.name.starts_with(Source::BUILT_IN)
+    }
+
     /// The line and column of a byte offset, both from 1. Columns count characters.
     pub fn line_column(&self, offset: u32) -> (usize, usize) {
         let line = self.line_starts.partition_point(|&start| start <= offset);

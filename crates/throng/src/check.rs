@@ -5,7 +5,7 @@ use std::sync::Arc;
 use throng_eval::{Instance, Settings};
 use throng_model::{Control, Model, Outcome};
 
-use crate::{Input, Printer, Question, Report, SearchOptions, SystemHost, load};
+use crate::{Hosts, Input, Printer, Question, Report, SearchOptions, SystemHost, load};
 
 /// How to search, and what the spec may do meanwhile. By default it prints nothing and changes nothing.
 #[derive(Clone, Default)]
@@ -16,6 +16,8 @@ pub struct CheckOptions {
     /// Lets the spec write files and run programs.
     pub allow_io: bool,
     pub print: Option<Printer>,
+    /// Join this cluster for the search.
+    pub hosts: Option<Hosts>,
 }
 
 /// Do the properties hold on this one finite instance?
@@ -29,15 +31,25 @@ pub struct CheckOptions {
 /// assert_eq!(report.json()["states"]["distinct"], 8);
 /// ```
 pub fn check(input: &Input, options: &CheckOptions, control: &Control) -> Report {
+    let mut options = options.clone();
+    let settings = &mut options.search.settings;
+    settings.extend(input.set.iter().map(|(name, value)| (format!("--set {name}"), value.clone())));
+    settings.extend(input.procs.map(|count| ("--procs".into(), count.to_string())));
+    settings.extend(input.ints.iter().map(|range| ("--ints".into(), format!("{}..{}", range.start(), range.end()))));
     load(input, Question::Check).answer(|model| options.run(model, control))
 }
 
 impl CheckOptions {
     /// Searches a model that has a value for each parameter.
     pub fn run(&self, model: &Model, control: &Control) -> Outcome {
+        let mut search = self.search.clone();
+        match self.hosts.as_ref().map(|hosts| hosts.join(control)).transpose() {
+            Ok(cluster) => search.cluster = cluster.or(search.cluster),
+            Err(error) => return Outcome::error(vec![error]),
+        }
         let host = Arc::new(SystemHost::new(self.allow_io, self.print.clone()));
         let mut outcome = match Instance::new(model.clone(), Settings { seed: self.seed, host: host.clone() }) {
-            Ok(instance) => throng_explore::check(&Arc::new(instance), &self.search, control),
+            Ok(instance) => throng_explore::check(&Arc::new(instance), &search, control),
             Err(errors) => Outcome::error(errors),
         };
         outcome.diagnostics.extend(host.warnings());

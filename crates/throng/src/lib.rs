@@ -16,15 +16,17 @@
 mod check;
 mod files;
 mod host;
+mod hosts;
 mod input;
 mod load;
 
 pub use check::{CheckOptions, check};
 pub use files::{Disk, FILE_SIZE_LIMIT, read_text};
 pub use host::{Printer, SystemHost};
+pub use hosts::Hosts;
 pub use input::{Input, Language, Question};
 pub use load::{Loaded, load};
-pub use throng_explore::{Options as SearchOptions, Simulation};
+pub use throng_explore::{Checkpoints, Options as SearchOptions, Simulation};
 pub use throng_model::{self as model, Control, Outcome, Verdict};
 pub use throng_prove::Options as ProveOptions;
 pub use throng_report::{Palette, Report};

@@ -165,7 +165,7 @@ impl<'a> Loader<'a> {
 
     /// Loads a built-in module, if there is one of this name.
     pub fn built_in(&mut self, name: &str) -> Option<Rc<Module>> {
-        let text = self.add_text(format!("<built-in>/{name}.tla"), library::text(name)?);
+        let text = self.add_text(format!("{}/{name}.tla", throng_model::Source::BUILT_IN), library::text(name)?);
         self.module(&text, 0, Origin::BuiltIn)
     }
 

@@ -50,7 +50,11 @@ impl Dictionary {
     }
 
     pub fn values(&self) -> impl Iterator<Item = Handle> {
-        (0..self.len() as u32).filter_map(|code| self.value(code))
+        self.values_from(0)
+    }
+
+    pub fn values_from(&self, first: usize) -> impl Iterator<Item = Handle> {
+        (first as u32..self.len() as u32).filter_map(|code| self.value(code))
     }
 
     /// A new value gets the next code; `None` if there is none left.

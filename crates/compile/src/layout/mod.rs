@@ -59,6 +59,11 @@ impl Slot {
         value.expect("a packed state holds only codes that were given out")
     }
 
+    #[inline]
+    pub fn write(&self, state: &mut [u64], code: u32) {
+        state[self.word] = state[self.word] & !self.mask() | u64::from(code) << self.shift;
+    }
+
     /// `None` if the dictionary is full.
     #[inline]
     pub fn code_of(&self, value: Handle) -> Option<u32> {
@@ -100,12 +105,20 @@ impl Layout {
             slots.push(Slot { word, shift: filled[word], bits, dictionary });
             filled[word] += bits;
         }
-        let (mut starts, mut slots, mut filled) = (Vec::new(), Vec::new(), vec![0]);
-        for shape in &shapes {
-            starts.push(slots.len() as u32);
-            add_slots(shape, &mut slots, &mut filled);
-        }
-        Layout { shapes, starts, slots, width: filled.len() }
+        let (mut slots, mut filled) = (Vec::new(), vec![0]);
+        shapes.iter().for_each(|shape| add_slots(shape, &mut slots, &mut filled));
+        Layout::placed(shapes, slots, filled.len())
+    }
+
+    /// `slots` has one for each leaf of the shapes, in order.
+    pub fn placed(shapes: Vec<Arc<Shape>>, slots: Vec<Slot>, width: usize) -> Layout {
+        let starts = cell_starts(&shapes, 0).map(|(_, start)| start).collect();
+        Layout { shapes, starts, slots, width }
+    }
+
+    /// Each variable's shape and first slot.
+    pub fn variables(&self) -> impl Iterator<Item = (&Shape, u32)> {
+        self.shapes.iter().map(Arc::as_ref).zip(self.starts.iter().copied())
     }
 
     pub fn has_overflowed(&self) -> bool {
@@ -121,7 +134,7 @@ impl Layout {
 
     /// The value of each variable; `None` if the heap is full.
     pub fn unpack(&self, state: &[u64], operations: &Operations) -> Option<Items> {
-        self.shapes.iter().zip(&self.starts).map(|(shape, &start)| self.part(shape, start, state, operations)).collect()
+        self.variables().map(|(shape, start)| self.part(shape, start, state, operations)).collect()
     }
 
     /// As `unpack`, but it adds nothing to the heap, so it cannot fail.
@@ -134,18 +147,14 @@ impl Layout {
             let values = cell_starts(cells, start).map(|(cell, start)| value(layout, cell, start, state, operations));
             Value::Function(Arc::new(throng_model::Function { domain, values: values.collect() }))
         }
-        self.shapes
-            .iter()
-            .zip(&self.starts)
-            .map(|(shape, &start)| value(self, shape, start, state, operations))
-            .collect()
+        self.variables().map(|(shape, start)| value(self, shape, start, state, operations)).collect()
     }
 
     /// Fills `state`, unless a value does not fit.
     pub fn pack(&self, values: &[Handle], state: &mut [u64], operations: &Operations) -> Option<()> {
         state.fill(0);
-        let mut parts = self.shapes.iter().zip(&self.starts).zip(values);
-        parts.try_for_each(|((shape, &start), &value)| self.pack_part(shape, start, value, state, operations))
+        let mut parts = self.variables().zip(values);
+        parts.try_for_each(|((shape, start), &value)| self.pack_part(shape, start, value, state, operations))
     }
 
     /// Adds one part to `state`, whose slots for it must be zero.

@@ -2,8 +2,8 @@
 //!
 //! Safety: nodes lie in one mapping that never moves. A node is written once, under its shard's lock, before its
 //! handle is published by a release store; it is never changed or freed while the heap lives. Handles of nodes are
-//! made here alone, and the crate never mixes those of two heaps. A replaced index stays allocated, so a reader that
-//! still probes it merely misses and looks again under the lock.
+//! made here alone, and the crate never mixes those of two heaps. A replaced index stays mapped, though its pages
+//! may turn to zeros, so a reader that still probes it merely misses and looks again under the lock.
 #![allow(unsafe_code)]
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -20,6 +20,8 @@ const HEADER_WORDS: usize = 2;
 const SHARD_BITS: u32 = 4;
 const CHUNK_WORDS: usize = 1024;
 const HUGE_PAGE: usize = 2 << 20;
+/// In bytes. From this size on, an index has a mapping of its own.
+const LARGE_INDEX: usize = 1 << 19;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u32)]
@@ -51,7 +53,38 @@ pub struct Heap {
 }
 
 /// Open addressing; an entry is half a hash above a handle.
-struct Index(Box<[AtomicU64]>);
+enum Index {
+    Small(Box<[AtomicU64]>),
+    Large(MmapRaw),
+}
+
+impl Index {
+    fn new(size: usize) -> Option<Index> {
+        if size * 8 < LARGE_INDEX {
+            return Some(Index::Small(std::iter::repeat_with(AtomicU64::default).take(size).collect()));
+        }
+        let map = MmapRaw::from(MmapOptions::new().len(size * 8).map_anon().ok()?);
+        #[cfg(target_os = "linux")]
+        let _ = map.advise(memmap2::Advice::HugePage);
+        Some(Index::Large(map))
+    }
+
+    #[inline]
+    fn entries(&self) -> &[AtomicU64] {
+        match self {
+            Index::Small(entries) => entries,
+            // SAFETY: the mapping is aligned, starts as zeros, and is only ever used as these atomics.
+            Index::Large(map) => unsafe { std::slice::from_raw_parts(map.as_ptr().cast(), map.len() / 8) },
+        }
+    }
+
+    fn retire(&self) {
+        if let Index::Large(map) = self {
+            // SAFETY: by the module's argument, a reader may see any entry of a replaced index as empty.
+            let _ = unsafe { map.unchecked_advise(memmap2::UncheckedAdvice::DontNeed) };
+        }
+    }
+}
 
 #[derive(Default)]
 struct Shard {
@@ -83,7 +116,7 @@ impl Heap {
         let (used_words, index_bytes) = (AtomicUsize::new(CHUNK_WORDS), AtomicUsize::new(0));
         let heap = Heap { arena, used_words, index_bytes, shards: Default::default() };
         for shard in &heap.shards {
-            heap.enlarge(shard, &mut shard.writer.0.lock());
+            heap.enlarge(shard, &mut shard.writer.0.lock()).ok_or(std::io::ErrorKind::OutOfMemory)?;
         }
         Ok(heap)
     }
@@ -118,16 +151,16 @@ impl Heap {
         let shard = &self.shards[hash as usize & ((1 << SHARD_BITS) - 1)];
         // SAFETY: the pointer is to an index that the shard's writer keeps for the life of the heap.
         let index = unsafe { &*shard.index.load(Acquire) };
-        self.find(index, hash, node).ok().or_else(|| self.insert(shard, hash, node))
+        self.find(index.entries(), hash, node).ok().or_else(|| self.insert(shard, hash, node))
     }
 
     /// The node's handle, or else the vacant entry for it.
     #[inline]
-    fn find(&self, index: &Index, hash: u64, wanted: Node) -> Result<Handle, usize> {
-        let mask = index.0.len() - 1;
+    fn find(&self, index: &[AtomicU64], hash: u64, wanted: Node) -> Result<Handle, usize> {
+        let mask = index.len() - 1;
         let mut at = (hash >> 32) as usize & mask;
         loop {
-            let entry = index.0[at].load(Acquire);
+            let entry = index[at].load(Acquire);
             let handle = Handle::from_bits(entry as u32).ok_or(at)?;
             if entry >> 32 == hash >> 32
                 && let Some(node) = self.node(handle)
@@ -143,10 +176,10 @@ impl Heap {
     #[inline(never)]
     fn insert(&self, shard: &Shard, hash: u64, node: Node) -> Option<Handle> {
         let writer = &mut *shard.writer.0.lock();
-        if writer.count * 8 >= writer.indexes.last()?.0.len() * 5 {
-            self.enlarge(shard, writer);
+        if writer.count * 8 >= writer.indexes.last()?.entries().len() * 5 {
+            self.enlarge(shard, writer)?;
         }
-        let index = writer.indexes.last()?;
+        let index = writer.indexes.last()?.entries();
         let vacant = match self.find(index, hash, node) {
             Ok(handle) => return Some(handle),
             Err(vacant) => vacant,
@@ -169,26 +202,29 @@ impl Heap {
             place.add(1).write(node.detail);
             place.add(HEADER_WORDS).cast::<Handle>().copy_from_nonoverlapping(node.items.as_ptr(), node.items.len());
         }
-        index.0[vacant].store(hash >> 32 << 32 | start as u64, Release);
+        index[vacant].store(hash >> 32 << 32 | start as u64, Release);
         writer.count += 1;
         Handle::from_bits(start as u32)
     }
 
-    fn enlarge(&self, shard: &Shard, writer: &mut Writer) {
-        let old: &[AtomicU64] = writer.indexes.last().map_or(&[], |index| &index.0);
+    fn enlarge(&self, shard: &Shard, writer: &mut Writer) -> Option<()> {
+        let old = writer.indexes.last().map_or(&[][..], |index| index.entries());
         let size = (old.len() * if old.len() < 1 << 16 { 4 } else { 2 }).max(64);
-        let mut entries = vec![0; size];
+        let index = Box::new(Index::new(size)?);
+        let entries = index.entries();
         for entry in old.iter().map(|entry| entry.load(Relaxed)).filter(|&entry| entry != 0) {
             let mut at = (entry >> 32) as usize & (size - 1);
-            while entries[at] != 0 {
+            while entries[at].load(Relaxed) != 0 {
                 at = (at + 1) & (size - 1);
             }
-            entries[at] = entry;
+            entries[at].store(entry, Relaxed);
         }
-        self.index_bytes.fetch_add(size * 8, Relaxed);
-        writer.indexes.push(Box::new(Index(entries.into_iter().map(AtomicU64::new).collect())));
-        let index: &Index = &writer.indexes[writer.indexes.len() - 1];
-        shard.index.store(std::ptr::from_ref(index).cast_mut(), Release);
+        self.index_bytes.fetch_add((size - old.len()) * 8, Relaxed);
+        writer.indexes.push(index);
+        let (index, replaced) = writer.indexes.split_last()?;
+        shard.index.store(std::ptr::from_ref::<Index>(index).cast_mut(), Release);
+        replaced.last().inspect(|old| old.retire());
+        Some(())
     }
 }
 

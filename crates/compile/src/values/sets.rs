@@ -26,7 +26,8 @@ pub enum Lazy {
 }
 
 impl Lazy {
-    pub(super) const ALL: [Lazy; 12] = {
+    /// Their order is part of the format of checkpoints.
+    pub const ALL: [Lazy; 12] = {
         use Lazy::*;
         [
             Naturals,
@@ -262,7 +263,7 @@ impl Operations {
         self.heap().node(value).is_some_and(|node| matches!(node.form, Form::Set | Form::Lazy))
     }
 
-    pub(super) fn lazy(&self, kind: Lazy, operands: &[Handle]) -> Option<Handle> {
+    pub fn lazy(&self, kind: Lazy, operands: &[Handle]) -> Option<Handle> {
         self.heap().intern(Form::Lazy, kind as u32, operands)
     }
 

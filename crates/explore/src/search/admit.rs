@@ -6,6 +6,7 @@
 use rayon::prelude::*;
 
 use super::batch::{Batch, Probe};
+use super::inquiry::Inquiry;
 use crate::store::{Lookup, NONE, StateId, Store, Table, by_width, fixed, prefetch, same, shard_of};
 
 /// How many probes ahead a slot is fetched, and then the state that it names.
@@ -26,6 +27,7 @@ pub struct Intake {
     found: Vec<StateId>,
     /// The least id that was met again.
     oldest: StateId,
+    pub inquiry: Inquiry,
 }
 
 /// The part of the store that stays as it is during a round.
@@ -47,16 +49,28 @@ impl Intake {
         self.ends.clear();
         self.found.clear();
         self.oldest = NONE;
-        let offered = batches.iter().map(|batch| batch.probes[list].len()).sum();
+        let offered: usize = batches.iter().map(|batch| batch.probes[list].len()).sum();
         tables.iter_mut().for_each(|table| table.reserve(offered));
+        let answers = std::mem::take(&mut self.inquiry.answers);
+        let mut later_answers = &answers[..];
         for batch in batches {
-            by_width!(known.width, self.look_up(tables, known, batch, &batch.probes[list]));
+            let probes = &batch.probes[list];
+            let archived = later_answers.split_off(..probes.len()).unwrap_or_default();
+            by_width!(known.width, self.look_up(tables, known, batch, probes, archived));
             self.ends.push(self.steps.len());
         }
+        self.inquiry.answers = answers;
     }
 
     #[inline]
-    fn look_up<const W: usize>(&mut self, tables: &mut [Table], known: Known, batch: &Batch, probes: &[Probe]) {
+    fn look_up<const W: usize>(
+        &mut self,
+        tables: &mut [Table],
+        known: Known,
+        batch: &Batch,
+        probes: &[Probe],
+        archived: &[StateId],
+    ) {
         let (width, shards) = (if W == 0 { known.width } else { W }, tables.len());
         let fetch_slot = |tables: &[Table], probe: &Probe| tables[shard_of(probe.hash, shards)].prefetch(probe.hash);
         let is_far = !tables[0].is_cached();
@@ -76,7 +90,8 @@ impl Intake {
                 None => same(identity, &known.words[id as usize * width..][..width]),
                 Some(new) => same(identity, &self.identities[new as usize * width..][..width]),
             };
-            let id = match table.find(hash, is_it) {
+            let on_disk = archived.get(index).filter(|&&id| id != NONE);
+            let id = match on_disk.map_or_else(|| table.find(hash, is_it), |&id| Lookup::Found(id)) {
                 Lookup::Found(id) => id,
                 Lookup::Vacant(slot) => {
                     let id = known.count + self.steps.len() as StateId;
@@ -139,7 +154,8 @@ impl<'a> Room<'a> {
             while batch.ends[group] <= step {
                 group += 1;
             }
-            self.parents[index] = batch.first_source + group as StateId;
+            let own_source = || batch.first_source + group as StateId;
+            self.parents[index] = batch.parents.get(step as usize).copied().unwrap_or_else(own_source);
             self.states[index * width..][..width].copy_from_slice(fixed::<W>(batch.steps.state(step as usize)));
             if let Some(width) = key_width {
                 self.keys[index * width..][..width].copy_from_slice(batch.identity(step as usize, key_width));
@@ -149,10 +165,10 @@ impl<'a> Room<'a> {
 }
 
 /// Stores the new states, and fills in each batch's `fresh`, `first_id` and, if wanted, `targets`. Returns the least id
-/// that a step reaches.
+/// that a step reaches. The archives must have been consulted.
 #[inline]
 pub fn admit(store: &mut Store, intakes: &mut [Intake], batches: &mut [&mut Batch], wants_targets: bool) -> StateId {
-    let (count, width, key_width) = (store.len(), store.states.width(), store.keys.as_ref().map(|keys| keys.width()));
+    let (count, width, key_width) = (store.len(), store.states.width(), store.key_width());
     let identities = store.keys.as_ref().unwrap_or(&store.states);
     let known = Known { words: identities.words(), width: identities.width(), count, key_width, wants_targets };
     let intakes = &mut intakes[..batches[0].probes.len()];
@@ -178,8 +194,7 @@ pub fn admit(store: &mut Store, intakes: &mut [Intake], batches: &mut [&mut Batc
 
 /// Numbers the new states in the order of their steps, and copies them into the store.
 fn place(store: &mut Store, intakes: &[Intake], batches: &mut [&mut Batch]) {
-    let (mut next, width, key_width) =
-        (store.len(), store.states.width(), store.keys.as_ref().map(|keys| keys.width()));
+    let (mut next, width, key_width) = (store.len(), store.states.width(), store.key_width());
     let mut all = Room::new(store, intakes.iter().map(|intake| intake.steps.len()).sum());
     let mut rooms = Vec::with_capacity(batches.len());
     for (index, batch) in batches.iter_mut().enumerate() {

@@ -9,6 +9,10 @@ use crate::incident::{Cause, Halt, Incident, Place, poll};
 use crate::plan::Scope;
 use crate::store::{NONE, StateId, Store, by_width, fixed, hash, shard_of};
 
+/// The steps for each thread in a round: enough to dwarf the hand-overs, few enough to stay in the cache.
+const STEPS_PER_ROUND: usize = 1 << 15;
+/// Hosts wait for each other after a round, so theirs are longer.
+const STEPS_PER_EXCHANGE: usize = 1 << 17;
 const STATES_PER_POLL: usize = 32;
 /// A batch that had more steps gives its memory back.
 const RETAINED_STEPS: usize = 1 << 20;
@@ -29,6 +33,25 @@ pub struct Round<'a> {
     pub level: u64,
 }
 
+impl Round<'_> {
+    /// How many steps a round on so many threads should have.
+    pub fn steps(&self, threads: usize) -> usize {
+        let usual = if self.rules.wishes.is_spread { STEPS_PER_EXCHANGE } else { STEPS_PER_ROUND };
+        self.space.budget.steps_in_a_round(usual * threads, &self.space.store)
+    }
+
+    /// Whether the steps leave for the hosts that own their states.
+    #[inline]
+    pub fn is_outbound(&self) -> bool {
+        self.rules.wishes.is_spread && self.level > 0
+    }
+
+    /// The lists of probes that a batch of a shared round needs.
+    pub fn lists(&self) -> usize {
+        if self.is_outbound() { 0 } else { self.space.store.tables.len() }
+    }
+}
+
 #[repr(align(128))]
 pub struct Batch {
     /// The first source, or [`NONE`] for initial states.
@@ -36,6 +59,9 @@ pub struct Batch {
     /// For each source, where its steps end.
     pub ends: Vec<u32>,
     pub steps: Steps,
+    /// For steps that have come from a host of a cluster: that host, and the source of each step there.
+    pub origin: u16,
+    pub parents: Vec<StateId>,
     width: usize,
     /// The key of each step, if the seen set holds keys.
     pub keys: Vec<u64>,
@@ -68,6 +94,8 @@ impl Batch {
             first_source: NONE,
             ends: Vec::new(),
             steps: Steps::new(width),
+            origin: 0,
+            parents: Vec::new(),
             width,
             keys: Vec::new(),
             orbits: Vec::new(),
@@ -93,6 +121,7 @@ impl Batch {
         self.first_source = first_source;
         self.ends.clear();
         self.steps.clear();
+        self.parents.clear();
         self.outside.clear();
         self.incidents.clear();
         (self.halt, self.is_short) = (None, false);
@@ -148,17 +177,44 @@ impl Batch {
     /// Judges the steps, and sorts those inside the constraints into `lists` lists of probes.
     #[inline]
     pub fn prepare(&mut self, round: Round, worker: &mut Worker, lists: usize) {
-        let key_width = round.space.store.keys.as_ref().map(|keys| keys.width());
+        let key_width = round.space.store.key_width().filter(|_| !round.is_outbound());
         if self.halt.is_none() && (round.rules.screens_steps(round.level) || key_width.is_some()) {
             self.keys.resize(self.steps.len() * key_width.unwrap_or(0), 0);
             self.orbits.resize(key_width.map_or(0, |_| self.steps.len()), 1);
             self.halt = self.screen(round, worker, key_width).err();
         }
         if self.halt.is_none() {
-            self.probes.resize_with(lists, Vec::new);
-            by_width!(key_width.unwrap_or(self.width), self.list(key_width));
+            if !round.is_outbound() {
+                by_width!(key_width.unwrap_or(self.width), self.list(key_width, lists));
+            }
             self.tally(&round.space.store, self.steps.len());
         }
+    }
+
+    /// Prepares steps that another host has judged and counted.
+    pub fn prepare_arrivals(&mut self, round: Round, worker: &mut Worker) -> Result<(), Halt> {
+        let key_width = round.space.store.key_width();
+        self.keys.resize(self.steps.len() * key_width.unwrap_or(0), 0);
+        self.orbits.resize(key_width.map_or(0, |_| self.steps.len()), 1);
+        worker.set_level(round.level + 1);
+        for step in 0..self.orbits.len() {
+            let key = &mut self.keys[step * key_width.unwrap_or(0)..][..key_width.unwrap_or(0)];
+            self.orbits[step] = worker.key(self.steps.state(step), key).map_err(|stop| match stop {
+                Stop::Error(_) if round.space.machine.is_reduced() => Halt::Irreducible,
+                stop => Halt::of(stop, Place::NOWHERE),
+            })?;
+        }
+        by_width!(key_width.unwrap_or(self.width), self.list(key_width, round.space.store.tables.len()));
+        self.ends.push(self.steps.len() as u32);
+        self.tally(&round.space.store, 0);
+        Ok(())
+    }
+
+    /// The runs of steps that stay inside the constraints.
+    #[inline]
+    pub fn inside(&self) -> impl Iterator<Item = Range<u32>> {
+        let ends = self.outside.iter().copied().chain([self.steps.len() as u32]);
+        ends.scan(0, |start, end| Some(std::mem::replace(start, end + 1)..end))
     }
 
     /// Ends the batch after `steps` steps, at an error or a value that does not fit.
@@ -181,7 +237,7 @@ impl Batch {
             let before = (source != NONE).then(|| space.store.state(source));
             for step in steps {
                 let state = self.steps.state(step);
-                let place = || Place { stored: source, then: Some(space.machine.decode(state)) };
+                let place = || Place { stored: source, then: vec![space.machine.decode(state)] };
                 let mut verdict = rules.plan.admits(worker, level, before, state);
                 if let (Ok(true), Some(width)) = (&verdict, key_width) {
                     worker.set_level(level + 1);
@@ -221,17 +277,15 @@ impl Batch {
     }
 
     #[inline]
-    fn list<const W: usize>(&mut self, key_width: Option<usize>) {
+    fn list<const W: usize>(&mut self, key_width: Option<usize>, count: usize) {
         let mut lists = std::mem::take(&mut self.probes);
+        lists.resize_with(count, Vec::new);
         lists.iter_mut().for_each(Vec::clear);
-        let mut start = 0;
-        for end in self.outside.iter().copied().chain([self.steps.len() as u32]) {
-            for step in start..end {
+        for steps in self.inside() {
+            for step in steps {
                 let hash = hash(fixed::<W>(self.identity(step as usize, key_width)));
-                let list = shard_of(hash, lists.len());
-                lists[list].push(Probe { hash, step });
+                lists[shard_of(hash, count)].push(Probe { hash, step });
             }
-            start = end + 1;
         }
         self.probes = lists;
     }

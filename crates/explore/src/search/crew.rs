@@ -7,13 +7,12 @@ use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 use rayon::prelude::*;
 use throng_compile::{Machine, Worker};
 
+use super::Space;
 use super::batch::{Batch, Round};
 use crate::incident::{Cause, Halt, poll};
 use crate::plan::Scope;
 use crate::store::StateId;
 
-/// The steps for each thread in a round: enough to dwarf the hand-overs, few enough to stay in the cache.
-pub const STEPS_PER_ROUND: usize = 1 << 15;
 /// A batch is cut short at this size. That wastes the round's later batches, so it is far above the usual size.
 const MOST_STEPS: usize = 1 << 18;
 const STATES_PER_CLAIM: usize = 256;
@@ -82,30 +81,44 @@ impl Cursor {
 }
 
 /// Expands a prefix of `sources` on all threads, in batches of about `size` steps. `work` is what came before.
-pub fn expand(round: Round, lanes: &mut [Lane], pools: &mut [Pool], sources: Range<StateId>, size: usize, work: u64) {
+pub fn expand<'a>(
+    round: Round,
+    lanes: &mut [Lane],
+    pools: &'a mut [Pool],
+    sources: Range<StateId>,
+    size: usize,
+    work: u64,
+) -> Vec<&'a mut Batch> {
+    pools.iter_mut().for_each(Pool::clear);
     let (cursor, made, is_over, threads) =
         (Cursor::new(sources), AtomicU64::new(0), AtomicBool::new(false), lanes.len());
-    lanes.par_iter_mut().zip(pools).for_each(|(lane, pool)| {
+    let Space { machine, budget, .. } = round.space;
+    let (most_steps, most_bytes) = (round.steps(threads) as u64, machine.bytes().saturating_add(budget.margin() / 2));
+    lanes.par_iter_mut().zip(&mut *pools).for_each(|(lane, pool)| {
         while !is_over.load(Relaxed)
             && let Some(sources) = cursor.claim(lane.grain, threads)
         {
             let batch = pool.next(round);
             batch.expand(round, &mut lane.worker, sources.clone(), MOST_STEPS);
-            batch.prepare(round, &mut lane.worker, round.space.store.tables.len());
+            batch.prepare(round, &mut lane.worker, round.lists());
 
             let steps = batch.steps.len().max(sources.len());
             lane.grain = (sources.len() * size / steps).clamp(1, lane.grain * 4);
             let total = made.fetch_add(steps as u64, Relaxed) + steps as u64;
             let is_last = batch.is_short || batch.halt.is_some() || !batch.incidents.is_empty();
             if is_last
-                || total >= (STEPS_PER_ROUND * threads) as u64
-                || round.space.machine.wants_to_adapt(work + total)
+                || total >= most_steps
+                || machine.bytes() > most_bytes
+                || machine.wants_to_adapt(work + total)
                 || round.rules.control.must_stop().is_some()
             {
                 is_over.store(true, Relaxed);
             }
         }
     });
+    let mut batches: Vec<_> = pools.iter_mut().flat_map(Pool::used).collect();
+    batches.sort_unstable_by_key(|batch| batch.first_source);
+    batches
 }
 
 /// The states among `new` that fail an invariant. For each invariant, the first such state is among them.

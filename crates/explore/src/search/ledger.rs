@@ -1,5 +1,6 @@
 //! What a search has counted and found.
 
+use serde::{Deserialize, Serialize};
 use throng_model::GraphEdge;
 
 use super::batch::Batch;
@@ -8,6 +9,16 @@ use crate::store::{Graph, NONE, StateId, Store, same};
 
 #[derive(Default)]
 pub struct Ledger {
+    pub counts: Counts,
+    /// Kept if they are wanted, and for a small search, which can then tell whether all its runs end.
+    pub edges: Option<Vec<GraphEdge>>,
+    /// The violations that the search went on from.
+    pub violations: Vec<Incident>,
+}
+
+/// The names of the fields are part of the format of checkpoints.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Counts {
     pub generated: u64,
     pub distinct: u64,
     /// The states stored and expanded. After a violation, only up to it.
@@ -16,16 +27,27 @@ pub struct Ledger {
     pub coverage: Vec<u64>,
     /// Empty if they are not wanted.
     pub discoveries: Vec<u64>,
-    /// Kept if they are wanted, and for a small search, which can then tell whether all its runs end.
-    pub edges: Option<Vec<GraphEdge>>,
-    /// The steps seen while `edges` were kept unasked.
+    /// Whether `Ledger::edges` are kept, and the steps seen while they were kept unasked.
+    pub has_edges: bool,
     pub offered: usize,
     /// Some step leaves the constraints.
     pub is_cut: bool,
     /// Some step does not lead to a deeper level.
     pub turns_back: bool,
-    /// The violations that the search went on from.
-    pub violations: Vec<Incident>,
+}
+
+impl Counts {
+    /// Adds what another host of a cluster has seen of the steps.
+    pub fn include(&mut self, other: &Counts) {
+        self.cover(&other.coverage);
+        self.is_cut |= other.is_cut;
+        self.turns_back |= other.turns_back;
+    }
+
+    #[inline]
+    fn cover(&mut self, coverage: &[u64]) {
+        self.coverage.iter_mut().zip(coverage).for_each(|(total, &more)| *total = total.saturating_add(more));
+    }
 }
 
 /// An incident in a round. They are met in the order of a single worker: by batch, by step, and by kind.
@@ -54,17 +76,17 @@ pub fn events(batches: &mut [&mut Batch], failures: Vec<(StateId, Cause)>) -> Ve
 impl Ledger {
     #[inline]
     pub fn add(&mut self, batch: &Batch, store: &Store) {
-        self.is_cut |= !batch.outside.is_empty();
+        self.counts.is_cut |= !batch.outside.is_empty();
         self.add_steps(batch, store, batch.steps.len(), (batch.ends.len(), batch.fresh.len()));
     }
 
     /// The most steps on a run, if all runs are known to end. The search must be complete, and have this depth.
     pub fn longest_run(&self, depth: u64) -> Option<u64> {
-        if self.is_cut || !self.turns_back {
-            return (!self.is_cut).then(|| depth - 1);
+        if self.counts.is_cut || !self.counts.turns_back {
+            return (!self.counts.is_cut).then(|| depth - 1);
         }
         let edges = self.edges.as_ref()?;
-        let (mut waiting, mut steps) = (vec![0; self.stored as usize], vec![0; self.stored as usize]);
+        let (mut waiting, mut steps) = (vec![0; self.counts.stored as usize], vec![0; self.counts.stored as usize]);
         edges.iter().for_each(|edge| waiting[edge.to] += 1);
         let mut ready: Vec<_> = (0..waiting.len()).filter(|&state| waiting[state] == 0).collect();
         while let Some(state) = ready.pop() {
@@ -87,20 +109,20 @@ impl Ledger {
 
     #[inline]
     fn add_steps(&mut self, batch: &Batch, store: &Store, steps: usize, (sources, fresh): (usize, usize)) {
-        self.generated = self.generated.saturating_add(batch.generated);
-        self.coverage.iter_mut().zip(&batch.coverage).for_each(|(total, &more)| *total = total.saturating_add(more));
-        self.stored += fresh as StateId;
-        self.distinct = self.distinct.saturating_add(store.count(batch.first_id..self.stored));
+        self.counts.generated = self.counts.generated.saturating_add(batch.generated);
+        self.counts.cover(&batch.coverage);
+        self.counts.stored += fresh as StateId;
+        self.counts.distinct = self.counts.distinct.saturating_add(store.count(batch.first_id..self.counts.stored));
         if batch.first_source != NONE {
-            self.expanded += sources as StateId;
+            self.counts.expanded += sources as StateId;
         }
-        if !self.discoveries.is_empty() {
-            for (&step, id) in batch.fresh.iter().zip(batch.first_id..self.stored) {
+        if !self.counts.discoveries.is_empty() {
+            for (&step, id) in batch.fresh.iter().zip(batch.first_id..self.counts.stored) {
                 batch
                     .steps
                     .action(step as usize)
                     .into_iter()
-                    .for_each(|action| self.discoveries[action.index()] += store.orbit(id));
+                    .for_each(|action| self.counts.discoveries[action.index()] += store.orbit(id));
             }
         }
         let Some(edges) = self.edges.as_mut().filter(|_| batch.first_source != NONE) else { return };

@@ -6,21 +6,31 @@
 
 mod admit;
 mod batch;
+mod budget;
 mod crew;
 mod initial;
+mod inquiry;
 mod ledger;
 mod pace;
+mod resuming;
 mod rules;
+mod saving;
 mod space;
+mod spill;
+mod spread;
 
 use admit::{Intake, admit};
 use batch::{Batch, Round};
+pub use budget::Budget;
 use crew::{Lane, Pool};
+pub use ledger::Counts;
 use ledger::Ledger;
 use pace::Pace;
 use rules::Rules;
 pub use rules::Wishes;
+pub use saving::Saver;
 pub use space::Space;
+pub use spread::{Spread, gather};
 use throng_compile::{Machine, Worker};
 use throng_eval::Instance;
 use throng_model::{Control, Progress, Statistics, Unfinished};
@@ -35,7 +45,7 @@ const STEPS_PER_BATCH: usize = 2048;
 const STEPS_WORTH_SHARING: usize = 8192;
 /// A reduction is given up if it saves less than this factor, once enough is stored to tell and before too much is.
 const LEAST_GAIN: u64 = 3;
-const JUDGE_REDUCTION: std::ops::Range<StateId> = 5_000..200_000;
+const JUDGE_REDUCTION: std::ops::Range<u64> = 5_000..200_000;
 const STEPS_OF_A_SMALL_SEARCH: usize = 4096;
 const MOST_SHARDS: usize = 64;
 
@@ -48,6 +58,22 @@ pub struct Search<'a> {
     pace: Pace,
     /// The steps generated so far, wasted ones included.
     work: u64,
+    /// Set these before the search runs: to write checkpoints, and to be one host of a cluster.
+    pub saver: Option<Saver<'a>>,
+    pub spread: Option<Spread<'a>>,
+}
+
+/// Judged when a level has been expanded.
+fn reduction_is_poor(expanded: u64, distinct: u64, stored: u64) -> bool {
+    JUDGE_REDUCTION.contains(&expanded) && distinct / LEAST_GAIN < stored
+}
+
+/// How many of a round's batches come before its first gap, and what made that.
+#[inline]
+fn first_gap(batches: &mut [&mut Batch]) -> (usize, Option<Halt>) {
+    let gap = batches.iter().position(|batch| batch.is_short || batch.halt.is_some());
+    let halt = gap.and_then(|gap| batches[gap].halt.take());
+    (gap.map_or(batches.len(), |gap| gap + usize::from(halt.is_none())), halt)
 }
 
 /// Why [`Search::run`] came back.
@@ -60,15 +86,17 @@ pub enum Pause {
 impl<'a> Search<'a> {
     /// It uses the threads of the current pool.
     pub fn new(instance: &'a Instance, plan: &'a Plan, machine: Machine, control: &'a Control, wishes: Wishes) -> Self {
-        let threads = rayon::current_num_threads();
+        let (threads, budget) = (rayon::current_num_threads(), Budget::new(control, None));
         let mut search = Search {
             rules: Rules::new(instance, plan, control, wishes),
             lanes: (0..threads).map(|_| Lane::new(&machine)).collect(),
             intakes: (0..threads.min(MOST_SHARDS)).map(|_| Intake::default()).collect(),
-            space: Space { machine, store: Store::new(1, None, 0), graph: None },
+            space: Space { machine, store: Store::new(1, None, 0), graph: None, budget, is_torn: false },
             ledger: Ledger::default(),
             pace: Pace::new(),
             work: 0,
+            saver: None,
+            spread: None,
         };
         search.clear();
         search
@@ -84,53 +112,55 @@ impl<'a> Search<'a> {
             .liveness
             .as_ref()
             .map(|liveness| Graph::new((key_width.is_some() && liveness.reads_steps()).then(|| Rows::new(width))));
-        let actions = instance.model().actions.len();
-        self.ledger = Ledger {
-            coverage: vec![0; actions],
-            discoveries: vec![0; if wishes.discoveries { actions } else { 0 }],
-            edges: (wishes.edges || !plan.check_deadlock).then(Vec::new),
-            ..Ledger::default()
-        };
+        self.space.store.origins = wishes.is_spread.then(Pages::default);
+        let (actions, has_edges) =
+            (instance.model().actions.len(), wishes.edges || !(plan.check_deadlock || wishes.is_spread));
+        let (coverage, discoveries) = (vec![0; actions], vec![0; if wishes.discoveries { actions } else { 0 }]);
+        let counts = Counts { coverage, discoveries, has_edges, ..Counts::default() };
+        self.ledger = Ledger { counts, edges: has_edges.then(Vec::new), violations: Vec::new() };
     }
 
     /// Searches on until all is done, or until a level ends with `states` states or more.
     pub fn run(&mut self, states: StateId) -> Result<Pause, Halt> {
         let mut pools: Vec<_> = self.lanes.iter().map(|_| Pool::default()).collect();
+        if self.spread.is_some() {
+            return self.run_spread(pools);
+        }
         if self.space.store.level_ends.is_empty() {
-            while let Err(halt) = self.start(&mut pools[0]) {
-                let Halt::Outgrown = halt else { return Err(halt) };
-                self.clear();
-                self.adapt()?;
-                self.clear();
-            }
-            self.space.store.level_ends.push(self.space.store.len());
+            self.store_initial_states(&mut pools[0])?;
+            self.begin_level(&mut pools);
         }
         loop {
             let level_end = self.space.store.level_ends[self.space.store.level_ends.len() - 1];
-            if self.ledger.expanded == level_end {
-                return Ok(Pause::Finished);
-            }
-            self.lanes.iter_mut().for_each(|lane| lane.grain = 1);
-            while self.ledger.expanded < level_end {
+            while self.ledger.counts.expanded < level_end {
                 match self.round(level_end, &mut pools) {
                     Ok(()) if !self.space.machine.wants_to_adapt(self.work) => {}
                     Ok(()) | Err(Halt::Outgrown) => self.adapt()?,
                     Err(halt) => return Err(halt),
                 }
             }
-            let (store, Ledger { stored, distinct, .. }) = (&mut self.space.store, &self.ledger);
-            if store.orbits.is_some()
-                && JUDGE_REDUCTION.contains(&level_end)
-                && *distinct / LEAST_GAIN < u64::from(*stored)
-            {
+            let Counts { stored, distinct, .. } = self.ledger.counts;
+            if self.space.store.orbits.is_some() && reduction_is_poor(level_end.into(), distinct, stored.into()) {
                 return Err(Halt::Irreducible);
             }
-            if store.len() > level_end {
-                store.level_ends.push(store.len());
-                if store.len() >= states {
-                    return Ok(Pause::Grown);
-                }
+            if stored == level_end {
+                return Ok(Pause::Finished);
             }
+            self.begin_level(&mut pools);
+            if stored >= states {
+                return Ok(Pause::Grown);
+            }
+        }
+    }
+
+    #[inline]
+    fn begin_level(&mut self, pools: &mut [Pool]) {
+        self.space.store.level_ends.push(self.space.store.len());
+        self.lanes.iter_mut().for_each(|lane| lane.grain = 1);
+        if self.space.budget.has_outsized_buffers() {
+            pools.fill_with(Pool::default);
+            self.intakes.fill_with(Intake::default);
+            self.space.budget.forget_buffers();
         }
     }
 
@@ -150,13 +180,11 @@ impl<'a> Search<'a> {
     /// Expands some of the states up to `level_end`.
     #[inline]
     fn round(&mut self, level_end: StateId, pools: &mut [Pool]) -> Result<(), Halt> {
-        let (sources, size, threads) = (self.ledger.expanded..level_end, self.batch_size(), self.lanes.len());
+        let (sources, size, threads) = (self.ledger.counts.expanded..level_end, self.batch_size(), self.lanes.len());
         let round = Round { rules: &self.rules, space: &self.space, level: self.space.store.level_ends.len() as u64 };
-        if threads > 1 && self.pace.is_worth_sharing(sources.len()) {
-            pools.iter_mut().for_each(Pool::clear);
-            crew::expand(round, &mut self.lanes, pools, sources, size, self.work);
-            let mut batches: Vec<_> = pools.iter_mut().flat_map(Pool::used).collect();
-            batches.sort_unstable_by_key(|batch| batch.first_source);
+        let wants_many_batches = threads > 1 || (size == STEPS_PER_BATCH && !self.space.store.archives.is_empty());
+        if wants_many_batches && self.pace.is_worth_sharing(sources.len()) {
+            let mut batches = crew::expand(round, &mut self.lanes, pools, sources, size, self.work);
             return self.commit(&mut batches, threads);
         }
         pools[0].clear();
@@ -172,16 +200,17 @@ impl<'a> Search<'a> {
     fn commit(&mut self, batches: &mut [&mut Batch], threads: usize) -> Result<(), Halt> {
         let steps: usize = batches.iter().map(|batch| batch.steps.len()).sum();
         self.work += steps as u64;
-        let gap = batches.iter().position(|batch| batch.is_short || batch.halt.is_some());
-        let halt = gap.and_then(|gap| batches[gap].halt.take());
-        let usable = gap.map_or(batches.len(), |gap| gap + usize::from(halt.is_none()));
-        let expanded = self.ledger.expanded;
+        let ((usable, halt), expanded) = (first_gap(batches), self.ledger.counts.expanded);
         if usable > 0 {
             self.afford(steps)?;
             self.take_in(&mut batches[..usable], threads)?;
         }
-        if self.pace.count((self.ledger.expanded - expanded) as usize, steps, threads) {
+        if self.pace.count((self.ledger.counts.expanded - expanded) as usize, steps, threads) {
             self.watch()?;
+            let is_due = |saver: &Saver| saver.keeper.is_due();
+            if self.spread.is_none() && expanded > 0 && self.saver.as_ref().is_some_and(is_due) {
+                self.save()?;
+            }
         }
         if self.rules.plan.effects.ordered {
             facts::keep_up(self.rules.instance, self.rules.plan.effects, self.statistics())?;
@@ -191,20 +220,26 @@ impl<'a> Search<'a> {
 
     #[inline]
     fn take_in(&mut self, batches: &mut [&mut Batch], threads: usize) -> Result<(), Halt> {
-        let Space { store, graph, .. } = &mut self.space;
-        if !self.rules.wishes.edges && self.ledger.edges.is_some() {
-            let steps: usize = batches.iter().map(|batch| batch.steps.len()).sum();
-            self.ledger.offered += steps;
-            self.ledger.edges.take_if(|_| self.ledger.offered > STEPS_OF_A_SMALL_SEARCH);
+        let (Space { store, graph, budget, .. }, counts) = (&mut self.space, &mut self.ledger.counts);
+        if !self.rules.wishes.edges && counts.has_edges {
+            counts.offered += batches.iter().map(|batch| batch.steps.len()).sum::<usize>();
+            counts.has_edges = counts.offered <= STEPS_OF_A_SMALL_SEARCH;
+            self.ledger.edges.take_if(|_| !counts.has_edges);
+        }
+        if !store.archives.is_empty() {
+            inquiry::consult(store, &mut self.intakes, batches).map_err(|error| budget.failure(error))?;
         }
         let (known, level) = (store.len(), store.level_ends.len() as u64);
         let oldest =
             admit(store, &mut self.intakes, batches, level > 0 && (graph.is_some() || self.ledger.edges.is_some()));
-        self.ledger.turns_back |= store.level_ends.last().is_some_and(|&level_end| oldest < level_end);
+        counts.turns_back |= store.level_ends.last().is_some_and(|&level_end| oldest < level_end);
         if let Some(orbits) = &mut store.orbits {
             batches
                 .iter()
                 .for_each(|batch| batch.fresh.iter().for_each(|&step| orbits.push(batch.orbits[step as usize])));
+        }
+        if let Some(origins) = &mut store.origins {
+            batches.iter().for_each(|batch| origins.extend(batch.fresh.len()).fill(batch.origin));
         }
         if let Some(graph) = graph.as_mut().filter(|_| level > 0) {
             batches.iter().for_each(|batch| ledger::link(graph, store, batch));
@@ -217,8 +252,14 @@ impl<'a> Search<'a> {
                 failures => break failures?,
             }
         };
+        self.settle(batches, failures)
+    }
+
+    /// Enters a round in the ledger, unless something in it ends the search.
+    #[inline]
+    fn settle(&mut self, batches: &mut [&mut Batch], failures: Vec<(StateId, Cause)>) -> Result<(), Halt> {
         if !failures.is_empty() || batches.iter().any(|batch| !batch.incidents.is_empty()) {
-            self.settle(batches, failures)?;
+            self.note_incidents(batches, failures)?;
         }
         batches.iter().for_each(|batch| self.ledger.add(batch, &self.space.store));
         Ok(())
@@ -226,7 +267,7 @@ impl<'a> Search<'a> {
 
     /// Notes a round's violations, or ends the search at the first.
     #[cold]
-    fn settle(&mut self, batches: &mut [&mut Batch], failures: Vec<(StateId, Cause)>) -> Result<(), Halt> {
+    fn note_incidents(&mut self, batches: &mut [&mut Batch], failures: Vec<(StateId, Cause)>) -> Result<(), Halt> {
         for event in ledger::events(batches, failures) {
             if !self.rules.retire(&event.incident.cause) {
                 continue;
@@ -234,8 +275,8 @@ impl<'a> Search<'a> {
             if event.incident.cause.is_error() || !self.rules.wishes.keep_going {
                 batches[..event.batch].iter().for_each(|batch| self.ledger.add(batch, &self.space.store));
                 self.ledger.add_part(batches[event.batch], &self.space.store, event.steps);
-                if !matches!(event.incident.cause, Cause::Check(..)) && event.incident.place.then.is_none() {
-                    self.ledger.expanded = event.incident.place.stored.wrapping_add(1);
+                if !matches!(event.incident.cause, Cause::Check(..)) && event.incident.place.then.is_empty() {
+                    self.ledger.counts.expanded = event.incident.place.stored.wrapping_add(1);
                 }
                 return Err(Halt::Incident(Box::new(event.incident)));
             }
@@ -244,31 +285,43 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    /// Fails if the store might not hold `more` states. Small rounds are left to [`Search::watch`].
+    /// Sees to it that the store can take `more` states. The memory for small rounds is left to [`Search::watch`].
     #[inline]
-    fn afford(&self, more: usize) -> Result<(), Halt> {
+    fn afford(&mut self, more: usize) -> Result<(), Halt> {
         let stored = self.space.store.len() as usize;
-        let is_over_cap = |cap| more >= STEPS_PER_BATCH / 2 && self.space.peak_bytes(more) > cap;
-        let is_full = stored + more >= NONE as usize || self.rules.wishes.most_states.is_some_and(|most| stored > most);
-        if is_full || self.rules.control.memory.is_some_and(is_over_cap) {
-            Err(Unfinished::OutOfMemory.into())
-        } else {
-            Ok(())
+        if stored + more >= NONE as usize || self.rules.wishes.most_states.is_some_and(|most| stored > most) {
+            return Err(Unfinished::OutOfMemory.into());
         }
+        if more >= STEPS_PER_BATCH / 2 && self.rules.control.memory.is_some() {
+            self.space.budget.note_round(more, &self.space.store);
+            self.space.make_room(more)?;
+        }
+        Ok(())
     }
 
     fn watch(&mut self) -> Result<(), Halt> {
         if self.pace.is_time_to_report() {
             (self.rules.control.progress)(Progress::Search(self.statistics()));
-            self.afford(STEPS_PER_BATCH)?;
+            self.space.measure(false);
+        }
+        if self.rules.control.memory.is_some() {
+            self.space.make_room(0)?;
         }
         poll(self.rules.control)
     }
 
     pub fn adapt(&mut self) -> Result<(), Halt> {
         self.space.adapt(&mut self.lanes)?;
+        self.spread.iter_mut().for_each(Spread::forget_layout);
         self.pace.restart();
         poll(self.rules.control)
+    }
+
+    /// Frees what memory it can for a search for cycles.
+    pub fn make_way(&mut self, pause: Pause) -> Result<(), Halt> {
+        self.intakes.fill_with(Intake::default);
+        self.space.budget.forget_buffers();
+        self.space.make_way(pause == Pause::Finished)
     }
 
     /// Does a job on the stored states, again after adapting if it meets a value that does not fit.
@@ -297,9 +350,13 @@ impl<'a> Search<'a> {
     }
 
     pub fn statistics(&self) -> Statistics {
-        let (store, Ledger { stored, expanded, generated, .. }) = (&self.space.store, &self.ledger);
+        self.spread.as_ref().map_or_else(|| self.own_statistics(), |spread| spread.statistics)
+    }
+
+    fn own_statistics(&self) -> Statistics {
+        let (store, Counts { stored, expanded, generated, distinct, .. }) = (&self.space.store, &self.ledger.counts);
         Statistics {
-            distinct: self.ledger.distinct,
+            distinct: *distinct,
             generated: *generated,
             stored: u64::from(*stored),
             queued: store.count(*expanded..*stored),

@@ -16,6 +16,8 @@ pub struct Wishes {
     pub keys: bool,
     /// Give up as soon as there are more states.
     pub most_states: Option<usize>,
+    /// This is one host of a cluster.
+    pub is_spread: bool,
 }
 
 /// What the threads read while they work.

@@ -5,6 +5,7 @@ use throng_compile::Steps;
 
 use super::{Simulator, Trouble, Walker};
 use crate::incident::Halt;
+use crate::search::Budget;
 use crate::store::{Graph, NONE, StateId, Store};
 use crate::temporal::{Explored, Request};
 
@@ -20,7 +21,8 @@ impl Simulator<'_> {
             longest_prefix: usize::MAX,
             needs_level: false,
         };
-        let explored = Explored { store: &store, graph: &graph, machine: &self.machine };
+        let budget = &Budget::new(self.control, None);
+        let explored = Explored { store: &store, graph: &graph, machine: &self.machine, budget };
         let findings = liveness.check(explored, &mut [&mut walker.worker], &request);
         match (findings.counterexamples.into_iter().next(), findings.halt) {
             (Some((property, behaviour)), _) => Err(Trouble::Temporal(property, behaviour)),

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Pages, Rows, StateId};
+use super::{Pages, Rows, Spill, StateId};
 
 /// The steps that change the state and stay inside the constraints, by source. Stuttering is left implicit.
 pub struct Graph {
@@ -10,14 +10,14 @@ pub struct Graph {
     starts: Pages<u64>,
     targets: Pages<StateId>,
     /// Whether the state has a successor other than itself, be it outside the constraints.
-    moves: Vec<bool>,
+    moves: Pages<u8>,
     /// The successor itself for each edge, where the target only stands for it.
     pub arrivals: Option<Rows>,
 }
 
 impl Graph {
     pub fn new(arrivals: Option<Rows>) -> Graph {
-        Graph { starts: Pages::zeroed(1), targets: Pages::default(), moves: Vec::new(), arrivals }
+        Graph { starts: Pages::zeroed(1), targets: Pages::default(), moves: Pages::default(), arrivals }
     }
 
     /// The states below this one have all their edges, and the others have none yet.
@@ -42,7 +42,7 @@ impl Graph {
 
     #[inline]
     pub fn moves(&self, from: StateId) -> bool {
-        self.moves[from as usize]
+        self.moves[from as usize] != 0
     }
 
     /// Adds an edge from the next state to be expanded.
@@ -58,11 +58,16 @@ impl Graph {
     #[inline]
     pub fn close(&mut self, moves: bool) {
         self.starts.push(self.targets.len() as u64);
-        self.moves.push(moves);
+        self.moves.push(moves.into());
     }
 
-    pub fn bytes(&self) -> u64 {
-        let arrivals = self.arrivals.as_ref().map_or(0, Rows::bytes);
-        self.starts.bytes() + self.targets.bytes() + self.moves.len() as u64 + arrivals
+    pub fn arrays(&self) -> impl Iterator<Item = &dyn Spill> {
+        let arrivals = self.arrivals.as_ref().map(|rows| &rows.words as _);
+        [&self.starts as _, &self.targets as _, &self.moves as _].into_iter().chain(arrivals)
+    }
+
+    pub fn arrays_mut(&mut self) -> impl Iterator<Item = &mut dyn Spill> {
+        let arrivals = self.arrivals.as_mut().map(|rows| &mut rows.words as _);
+        [&mut self.starts as _, &mut self.targets as _, &mut self.moves as _].into_iter().chain(arrivals)
     }
 }

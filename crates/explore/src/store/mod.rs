@@ -1,18 +1,22 @@
 //! Every state found so far, numbered in breadth-first order, with the way to it.
 
+mod archive;
 mod graph;
 mod pages;
 mod rows;
+pub mod scratch;
 mod table;
 
 use std::ops::Range;
 
+pub use archive::Archive;
 pub use graph::Graph;
-pub use pages::{Pages, prefetch};
+pub use pages::{Pages, Spill, prefetch};
 use rayon::prelude::*;
 pub(crate) use rows::by_width;
-pub use rows::{Rows, fixed, hash, same};
-pub use table::{Lookup, Table, shard_of};
+pub use rows::{Rows, fixed, hash, same, wide_hash};
+pub use scratch::Scratch;
+pub use table::{Lookup, Table, scaled, shard_of};
 
 pub type StateId = u32;
 
@@ -27,8 +31,11 @@ pub struct Store {
     /// How many states each one stands for, under a symmetry that was found.
     pub orbits: Option<Pages<u64>>,
     pub parents: Pages<StateId>,
-    /// The seen set, split by [`shard_of`].
+    /// In a cluster, the host of each parent.
+    pub origins: Option<Pages<u16>>,
+    /// The seen set, split by [`shard_of`]: the recent states, and those that have gone to disk.
     pub tables: Vec<Table>,
+    pub archives: Vec<Archive>,
     /// Where each complete level ends.
     pub level_ends: Vec<StateId>,
 }
@@ -40,6 +47,8 @@ impl Store {
             keys: key_width.map(Rows::new),
             orbits: None,
             parents: Pages::default(),
+            origins: None,
+            archives: Vec::new(),
             tables: (0..shards).map(|_| Table::default()).collect(),
             level_ends: Vec::new(),
         }
@@ -76,24 +85,28 @@ impl Store {
         self.level_ends.partition_point(|&end| end <= id) as u64 + 1
     }
 
-    /// A shortest run to `id`; empty for [`NONE`].
-    pub fn path(&self, id: StateId) -> Vec<StateId> {
-        let known = |id: StateId| (id != NONE).then_some(id);
-        let mut path: Vec<_> = std::iter::successors(known(id), |&id| known(self.parents[id as usize])).collect();
-        path.reverse();
-        path
+    #[inline]
+    pub fn key_width(&self) -> Option<usize> {
+        self.keys.as_ref().map(Rows::width)
     }
 
-    /// Builds the seen set anew, after the bits of the states or keys have changed.
-    pub fn reindex(&mut self) {
+    /// What the seen set compares.
+    #[inline]
+    pub fn identities(&self) -> &Rows {
+        self.keys.as_ref().unwrap_or(&self.states)
+    }
+
+    /// Adds stored states that the seen set lacks.
+    pub fn index(&mut self, ids: Range<usize>) {
         const BLOCK: usize = 4096;
         const LEAD: usize = 32;
 
         let (identities, shards) = (self.keys.as_ref().unwrap_or(&self.states), self.tables.len());
+        let words = &identities.words()[ids.start * identities.width()..ids.end * identities.width()];
         self.tables.par_iter_mut().enumerate().for_each(|(shard, table)| {
-            table.clear();
             let mut own = vec![(0, 0); BLOCK];
-            for (block, first) in identities.words().chunks(BLOCK * identities.width()).zip((0..).step_by(BLOCK)) {
+            for (block, first) in words.chunks(BLOCK * identities.width()).zip((ids.start as StateId..).step_by(BLOCK))
+            {
                 let mut count = 0;
                 for (hash, id) in block.chunks(identities.width()).map(hash).zip(first..) {
                     own[count] = (hash, id);
@@ -108,10 +121,28 @@ impl Store {
         });
     }
 
-    /// The most memory in use while `more` states are offered.
-    pub fn peak_bytes(&self, more: usize) -> u64 {
-        let tables: u64 = self.tables.iter().map(|table| table.peak_bytes(more / self.tables.len())).sum();
-        let extras = self.keys.as_ref().map_or(0, Rows::bytes) + self.orbits.as_ref().map_or(0, Pages::bytes);
-        tables + self.states.bytes() + self.parents.bytes() + extras
+    /// The memory of the seen set once `more` states have been added.
+    pub fn seen_bytes(&self, more: usize) -> u64 {
+        let tables = self.tables.iter().map(|table| table.bytes(more / self.tables.len()));
+        tables.chain(self.archives.iter().map(Archive::bytes)).sum()
+    }
+
+    /// What an array holds for each state.
+    pub fn bytes_per_state(&self) -> usize {
+        let words = self.states.width() + self.keys.as_ref().map_or(0, Rows::width);
+        8 * (words + usize::from(self.orbits.is_some())) + 4 + self.origins.as_ref().map_or(0, |_| 2)
+    }
+
+    pub fn arrays(&self) -> impl Iterator<Item = &dyn Spill> {
+        let Store { states, keys, orbits, parents, origins, .. } = self;
+        let rows = keys.iter().chain([states]).map(|rows| &rows.words as _);
+        rows.chain([parents as _]).chain(orbits.iter().map(|all| all as _)).chain(origins.iter().map(|all| all as _))
+    }
+
+    /// That of the identities comes first.
+    pub fn arrays_mut(&mut self) -> impl Iterator<Item = &mut dyn Spill> {
+        let Store { states, keys, orbits, parents, origins, .. } = self;
+        let rows = keys.iter_mut().chain([states]).map(|rows| &mut rows.words as _).chain([parents as _]);
+        rows.chain(orbits.iter_mut().map(|all| all as _)).chain(origins.iter_mut().map(|all| all as _))
     }
 }

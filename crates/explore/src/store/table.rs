@@ -1,21 +1,24 @@
 //! One shard of the seen set: an open-addressing table from hashes to state ids.
 //!
 //! A slot holds the hash and the id, and the caller compares the states themselves, so the set is exact. A slot's home
-//! rises with its hash, so growth is one pass from left to right that reads no state.
+//! rises with its hash, so the table grows in place and reads no state for it, and is sorted at little cost.
 
 use super::{Pages, StateId, prefetch};
 
 const FIRST_SIZE: usize = 1 << 9;
 /// Up to here, the cost of growing matters more than the memory.
-const QUADRUPLE_BELOW: usize = 1 << 20;
+const QUADRUPLE_BELOW: usize = 1 << 19;
 /// Larger tables are not expected to stay in a core's own cache.
 const CACHED_SIZE: usize = 1 << 16;
+/// The slots that [`Table::guess`] reads.
+const GUESSED: usize = 3;
 
 /// Aligned so that two threads' tables share no cache line.
 #[repr(align(128))]
 pub struct Table {
-    /// The hash above the id plus one; zero if empty. The length is a power of two.
+    /// See [`entry`]; zero if empty. Probing does not wrap around: more slots follow the homes, and the last is empty.
     slots: Pages<u64>,
+    homes: usize,
     used: usize,
 }
 
@@ -30,31 +33,51 @@ pub fn shard_of(hash: u32, shards: usize) -> usize {
     ((hash & 0xff) as usize * shards) >> 8
 }
 
+/// A place among `count` that rises with the hash.
+#[inline(always)]
+pub fn scaled(hash: u32, count: usize) -> usize {
+    ((u128::from(hash) * count as u128) >> 32) as usize
+}
+
+#[inline(always)]
+fn entry(hash: u32, id: StateId) -> u64 {
+    u64::from(hash) << 32 | u64::from(id + 1)
+}
+
+/// The hash and the id of an entry.
+#[inline(always)]
+pub fn parts(entry: u64) -> (u32, StateId) {
+    ((entry >> 32) as u32, (entry as u32).wrapping_sub(1))
+}
+
 impl Default for Table {
     fn default() -> Table {
-        Table { slots: Pages::zeroed(FIRST_SIZE), used: 0 }
+        Table::with_room(0)
     }
 }
 
 impl Table {
-    #[inline(always)]
-    fn home(&self, hash: u32) -> usize {
-        ((u128::from(hash) * self.slots.len() as u128) >> 32) as usize
+    /// The memory for each id that a full table holds.
+    pub const BYTES_PER_ID: usize = 11;
+
+    pub fn with_room(ids: usize) -> Table {
+        let homes = (ids.div_ceil(3) * 4).max(FIRST_SIZE);
+        Table { slots: Pages::zeroed(homes + GUESSED), homes, used: 0 }
     }
 
     #[inline(always)]
     pub fn find(&self, hash: u32, mut is_it: impl FnMut(StateId) -> bool) -> Lookup {
         let slots = &*self.slots;
-        let mut at = self.home(hash);
+        let mut at = scaled(hash, self.homes);
         loop {
-            let slot = slots[at];
-            if slot == 0 {
+            if slots[at] == 0 {
                 return Lookup::Vacant(at);
             }
-            if (slot >> 32) as u32 == hash && is_it(slot as u32 - 1) {
-                return Lookup::Found(slot as u32 - 1);
+            let (known, id) = parts(slots[at]);
+            if known == hash && is_it(id) {
+                return Lookup::Found(id);
             }
-            at = (at + 1) & (slots.len() - 1);
+            at += 1;
         }
     }
 
@@ -66,8 +89,11 @@ impl Table {
     /// Fills a vacant slot. Room must have been reserved.
     #[inline(always)]
     pub fn fill(&mut self, slot: usize, hash: u32, id: StateId) {
-        self.slots[slot] = u64::from(hash) << 32 | u64::from(id + 1);
+        self.slots[slot] = entry(hash, id);
         self.used += 1;
+        if slot + 1 == self.slots.len() {
+            self.slots.push(0);
+        }
     }
 
     /// Adds an id that the table lacks. Room must have been reserved.
@@ -80,32 +106,28 @@ impl Table {
 
     #[inline]
     pub fn renumber(&mut self, slot: usize, id: StateId) {
-        let slot = &mut self.slots[slot];
-        *slot = *slot >> 32 << 32 | u64::from(id + 1);
+        self.slots[slot] = entry(parts(self.slots[slot]).0, id);
     }
 
     #[inline(always)]
     pub fn prefetch(&self, hash: u32) {
-        prefetch(&self.slots, self.home(hash));
+        prefetch(&self.slots, scaled(hash, self.homes));
     }
 
     /// An id that `find` is likely to ask about, found without a branch that the processor could mispredict.
     #[inline(always)]
     pub fn guess(&self, hash: u32) -> StateId {
-        let (slots, home) = (&*self.slots, self.home(hash));
-        let id_at = |at: usize| {
-            let slot = slots[at & (slots.len() - 1)];
-            std::hint::select_unpredictable((slot >> 32) as u32 == hash, slot as u32, 0)
-        };
-        (id_at(home) | id_at(home + 1) | id_at(home + 2)).saturating_sub(1)
+        let slots = &self.slots[scaled(hash, self.homes)..][..GUESSED];
+        let id_in = |&slot: &u64| std::hint::select_unpredictable(parts(slot).0 == hash, slot as u32, 0);
+        slots.iter().map(id_in).fold(0, |ids, id| ids | id).saturating_sub(1)
     }
 
     pub fn is_cached(&self) -> bool {
-        self.slots.len() <= CACHED_SIZE
+        self.homes <= CACHED_SIZE
     }
 
     fn size_for(&self, more: usize) -> usize {
-        let mut size = self.slots.len();
+        let mut size = self.homes;
         while self.used + more > size / 4 * 3 {
             size *= if size < QUADRUPLE_BELOW { 4 } else { 2 };
         }
@@ -115,22 +137,69 @@ impl Table {
     /// Makes room, so that no slot moves during the next `more` additions.
     #[inline]
     pub fn reserve(&mut self, more: usize) {
-        if self.used + more > self.slots.len() / 4 * 3 {
+        if self.used + more > self.homes / 4 * 3 {
             self.grow(self.size_for(more));
         }
     }
 
+    /// Moves the entries from the last to the first, so that each lands among those that have moved already.
     #[cold]
-    fn grow(&mut self, size: usize) {
-        let old = std::mem::replace(self, Table { slots: Pages::zeroed(size), used: 0 });
-        for &slot in old.slots.iter().filter(|&&slot| slot != 0) {
-            self.add((slot >> 32) as u32, slot as u32 - 1);
+    fn grow(&mut self, homes: usize) {
+        let (old_length, mut near_the_start) = (self.slots.len(), Vec::new());
+        self.slots.extend(homes - self.homes);
+        (self.homes, self.used) = (homes, 0);
+        for at in (0..old_length).rev() {
+            let slot = std::mem::take(&mut self.slots[at]);
+            match parts(slot) {
+                _ if slot == 0 => {}
+                (hash, id) if scaled(hash, homes) >= at => self.add(hash, id),
+                early => near_the_start.push(early),
+            }
         }
+        near_the_start.into_iter().for_each(|(hash, id)| self.add(hash, id));
     }
 
-    /// The most memory in use while `more` ids are added.
-    pub fn peak_bytes(&self, more: usize) -> u64 {
-        let size = self.size_for(more);
-        self.slots.bytes() + if size > self.slots.len() { size as u64 * 8 } else { 0 }
+    /// The memory in use once `more` ids have been added.
+    pub fn bytes(&self, more: usize) -> u64 {
+        self.size_for(more) as u64 * 8
+    }
+
+    /// The entries, by hash.
+    pub fn into_sorted(mut self) -> Pages<u64> {
+        let (slots, mut count) = (&mut *self.slots, 0);
+        for at in 0..slots.len() {
+            let (slot, mut place) = (slots[at], count);
+            if slot != 0 {
+                while place > 0 && slots[place - 1] > slot {
+                    slots[place] = slots[place - 1];
+                    place -= 1;
+                }
+                slots[place] = slot;
+                count += 1;
+            }
+        }
+        self.slots.truncate(count);
+        self.slots
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn crowded_ends_survive_growth() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let hashes: Vec<_> = (0..9000).map(|at| [random.u32(..), random.u32(..9), !random.u32(..9)][at % 3]).collect();
+        let mut table = Table::default();
+        for (&hash, id) in hashes.iter().zip(0..) {
+            table.reserve(1);
+            table.add(hash, id);
+        }
+        assert!(
+            hashes.iter().zip(0..).all(|(&hash, id)| matches!(table.find(hash, |met| met == id), Lookup::Found(_)))
+        );
+        let sorted = table.into_sorted();
+        assert!(sorted.len() == hashes.len() && sorted.is_sorted());
     }
 }

@@ -3,23 +3,28 @@
 //! If a component never answers a condition, a fair cycle in it avoids the condition's trigger. So those steps are
 //! banned, and what is left is split again.
 
+use std::ops::Range;
+
+use bytemuck::{Pod, Zeroable};
 use hashbrown::HashMap;
 
 use super::formula::{FALSE, Ltl, TRUE};
+use super::gauge::Gauge;
 use super::goal::Condition;
 use super::labels::Reader;
 use super::network::{Link, Network, NodeId};
 use crate::incident::Halt;
-use crate::store::NONE;
+use crate::store::{NONE, Pages, Spill};
 
-const UNVISITED: u32 = 0;
 /// Not in the region being split, or already in a finished component.
-const OUTSIDE: u32 = u32::MAX;
+const OUTSIDE: u32 = 0;
+const UNVISITED: u32 = u32::MAX;
 
 /// The fair components of a network.
 pub struct Fair {
-    /// For each node, a node that names its fair component, or [`NONE`].
-    pub component: Vec<NodeId>,
+    /// For each node, a name of its fair component, or zero. It ends with the last node that is in one.
+    components: Pages<u32>,
+    first: Option<NodeId>,
     /// The conditions whose triggers are avoided in every component, and in some.
     common_bans: Vec<usize>,
     bans: HashMap<NodeId, Vec<usize>>,
@@ -27,16 +32,25 @@ pub struct Fair {
 
 impl Fair {
     #[inline]
+    pub fn component(&self, node: NodeId) -> u32 {
+        self.components.get(node as usize).copied().unwrap_or(0)
+    }
+
+    #[inline]
     pub fn contains(&self, node: NodeId) -> bool {
-        self.component[node as usize] != NONE
+        self.component(node) != 0
     }
 
     pub fn first(&self) -> Option<NodeId> {
-        self.component.iter().position(|&name| name != NONE).map(|node| node as NodeId)
+        self.first
     }
 
     pub fn bans(&self, node: NodeId) -> &[usize] {
-        self.bans.get(&self.component[node as usize]).unwrap_or(&self.common_bans)
+        self.bans.get(&self.component(node)).unwrap_or(&self.common_bans)
+    }
+
+    pub fn release(&self) {
+        self.components.release();
     }
 }
 
@@ -66,34 +80,49 @@ pub fn allowed_links(
     Ok(())
 }
 
+/// The fair components among the nodes that `is_wanted` accepts.
 pub fn fair_components<N: Network>(
     network: &mut N,
     reader: &mut Reader,
     conditions: &[Condition],
-    region: Vec<NodeId>,
+    mut is_wanted: impl FnMut(&N, NodeId, &mut Reader) -> Result<bool, Halt>,
 ) -> Result<Fair, Halt> {
     let common_bans: Vec<_> = (0..conditions.len()).filter(|&index| conditions[index].response == FALSE).collect();
     let mut splitter = Splitter {
-        ranks: vec![OUTSIDE; network.size()],
-        pending: vec![(region, common_bans.clone())],
-        fair: Fair { component: vec![NONE; network.size()], common_bans, bans: HashMap::new() },
+        bans: common_bans.clone(),
+        fair: Fair { components: Pages::default(), first: None, common_bans, bans: HashMap::new() },
         network,
         reader,
         conditions,
-        bans: Vec::new(),
+        pending: Vec::new(),
+        regions: Pages::default(),
+        ranks: Pages::default(),
         links: Vec::new(),
         loaded: NONE,
-        frames: Vec::new(),
-        targets: Vec::new(),
-        open: Vec::new(),
+        frames: Pages::default(),
+        targets: Pages::default(),
+        open: Pages::default(),
+        gauge: Gauge::default(),
     };
+    let size = splitter.network.size();
+    for node in 0..size as NodeId {
+        splitter.ranks.push(if is_wanted(splitter.network, node, splitter.reader)? { UNVISITED } else { OUTSIDE });
+        splitter.watch(Gauge::NEARBY)?;
+    }
+    splitter.split(0..size, |_, node| node as NodeId)?;
     while let Some((region, bans)) = splitter.pending.pop() {
         splitter.bans = bans;
-        splitter.split(&region)?;
+        for at in region.clone() {
+            splitter.ranks[splitter.regions[at] as usize] = UNVISITED;
+            splitter.watch(Gauge::NEARBY)?;
+        }
+        splitter.split(region, |splitter, at| splitter.regions[at])?;
     }
     Ok(splitter.fair)
 }
 
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
 struct Frame {
     node: NodeId,
     /// Where the node is in `open`.
@@ -107,27 +136,42 @@ struct Splitter<'a, 'r, N> {
     network: &'a mut N,
     reader: &'a mut Reader<'r>,
     conditions: &'a [Condition],
-    pending: Vec<(Vec<NodeId>, Vec<usize>)>,
+    /// The parts of `regions` that must be split again, with their bans.
+    pending: Vec<(Range<usize>, Vec<usize>)>,
+    regions: Pages<NodeId>,
     fair: Fair,
     bans: Vec<usize>,
     /// For a node in `open`, one more than the lowest position there that it is known to reach.
-    ranks: Vec<u32>,
+    ranks: Pages<u32>,
     /// The allowed links of the node `loaded`.
     links: Vec<Link>,
     loaded: NodeId,
-    frames: Vec<Frame>,
-    targets: Vec<NodeId>,
-    open: Vec<NodeId>,
+    frames: Pages<Frame>,
+    targets: Pages<NodeId>,
+    open: Pages<NodeId>,
+    gauge: Gauge,
 }
 
 impl<N: Network> Splitter<'_, '_, N> {
-    fn split(&mut self, region: &[NodeId]) -> Result<(), Halt> {
-        region.iter().for_each(|&node| self.ranks[node as usize] = UNVISITED);
+    #[inline]
+    fn watch(&mut self, weight: u64) -> Result<(), Halt> {
+        if self.gauge.is_due(weight) {
+            let Splitter { regions, fair, ranks, frames, targets, open, .. } = self;
+            let mut arrays = self.network.arrays();
+            arrays.extend([regions as &mut dyn Spill, &mut fair.components, ranks, frames, targets, open]);
+            self.gauge = Gauge::relieve(self.reader.labels.space, &mut arrays)?;
+        }
+        Ok(())
+    }
+
+    fn split(&mut self, region: Range<usize>, node_at: impl Fn(&Self, usize) -> NodeId) -> Result<(), Halt> {
         // Most edges lead to later states. From the back, those are finished, so an acyclic graph takes one plain pass.
-        for &root in region.iter().rev() {
+        for at in region.rev() {
+            let root = node_at(self, at);
             if self.ranks[root as usize] == UNVISITED {
                 self.search_from(root)?;
             }
+            self.watch(Gauge::IN_ORDER)?;
         }
         Ok(())
     }
@@ -138,6 +182,7 @@ impl<N: Network> Splitter<'_, '_, N> {
             if let Some(&target) = self.targets[targets..].last() {
                 match self.ranks[target as usize] {
                     UNVISITED => self.enter(target)?,
+                    OUTSIDE => _ = self.targets.pop(),
                     rank => {
                         self.ranks[node as usize] = self.ranks[node as usize].min(rank);
                         self.targets.pop();
@@ -148,9 +193,13 @@ impl<N: Network> Splitter<'_, '_, N> {
             self.frames.pop();
             if self.ranks[node as usize] == position + 1 {
                 self.judge(position as usize)?;
-                self.open.drain(position as usize..).for_each(|member| self.ranks[member as usize] = OUTSIDE);
+                while self.open.len() > position as usize {
+                    self.open.pop().into_iter().for_each(|member| self.ranks[member as usize] = OUTSIDE);
+                    self.watch(Gauge::NEARBY)?;
+                }
                 self.loaded = NONE;
             }
+            self.watch(Gauge::NEARBY)?;
         }
         Ok(())
     }
@@ -160,7 +209,7 @@ impl<N: Network> Splitter<'_, '_, N> {
         self.open.push(node);
         self.ranks[node as usize] = self.open.len() as u32;
         self.load(node)?;
-        self.targets.extend(self.links.iter().map(|link| link.to).filter(|&to| to != node));
+        self.links.iter().filter(|link| link.to != node).for_each(|link| self.targets.push(link.to));
         Ok(())
     }
 
@@ -169,6 +218,7 @@ impl<N: Network> Splitter<'_, '_, N> {
         if std::mem::replace(&mut self.loaded, node) == node {
             return Ok(());
         }
+        self.watch(Gauge::SCATTERED)?;
         let is_inside = |to: NodeId| self.ranks[to as usize] != OUTSIDE;
         allowed_links((self.network, self.reader), node, is_inside, (self.conditions, &self.bans), &mut self.links)
     }
@@ -190,14 +240,21 @@ impl<N: Network> Splitter<'_, '_, N> {
                 more_bans.push(index);
             }
         }
-        let members = &self.open[start..];
-        if !more_bans.is_empty() {
-            self.pending.push((members.to_vec(), [&self.bans[..], &more_bans].concat()));
-            return Ok(());
+        let (name, first_member) = (self.open[start] + 1, self.regions.len());
+        for position in start..self.open.len() {
+            let member = self.open[position];
+            if more_bans.is_empty() {
+                *self.fair.components.get_or_extend(member as usize) = name;
+                self.fair.first = Some(self.fair.first.map_or(member, |first| first.min(member)));
+            } else {
+                self.regions.push(member);
+            }
+            self.watch(Gauge::NEARBY)?;
         }
-        members.iter().for_each(|&member| self.fair.component[member as usize] = members[0]);
-        if self.bans.len() > self.fair.common_bans.len() {
-            self.fair.bans.insert(members[0], self.bans.clone());
+        if !more_bans.is_empty() {
+            self.pending.push((first_member..self.regions.len(), [&self.bans[..], &more_bans].concat()));
+        } else if self.bans.len() > self.fair.common_bans.len() {
+            self.fair.bans.insert(name, self.bans.clone());
         }
         Ok(())
     }

@@ -9,13 +9,14 @@ use super::Liveness;
 use super::automaton::Automaton;
 use super::components::{Fair, allowed_links, fair_components};
 use super::formula::AtomId;
+use super::gauge::Gauge;
 use super::goal::{Condition, Goal};
 use super::labels::{Reader, Step};
 use super::network::{Link, Network, NodeId, Product, States};
 use crate::incident::Halt;
 use crate::store::NONE;
 
-const NODES_PER_MEMORY_CHECK: usize = 1 << 16;
+const NODES_PER_RELEASE: NodeId = 1 << 16;
 
 /// A behaviour of the graph that violates a property.
 pub struct Lasso {
@@ -52,7 +53,7 @@ impl FairStates {
     pub fn get(&self, liveness: &Liveness, reader: &mut Reader) -> Result<&Fair, Halt> {
         let expanded = reader.labels.graph.expanded();
         let conditions = &liveness.assumed.conditions;
-        let find = || fair_components(&mut States(expanded), reader, conditions, (0..expanded).collect());
+        let find = || fair_components(&mut States(expanded), reader, conditions, |_, _, _| Ok(true));
         self.0.get_or_init(find).as_ref().map_err(Halt::clone)
     }
 }
@@ -66,7 +67,7 @@ pub fn hunt(
     let labels = reader.labels;
     let automaton = Automaton::new(&liveness.assumed.rest, &goal.rest);
     let mut hunt = Hunt {
-        product: Product::new(automaton, labels.store.initial(), labels.graph.expanded()),
+        product: Product::new(automaton, labels)?,
         reader,
         conditions: [&goal.conditions[..], &liveness.assumed.conditions].concat(),
         has_prefixes: goal.conditions.is_empty(),
@@ -77,16 +78,17 @@ pub fn hunt(
         return Ok(Some(Lasso { loop_start: steps.len() - 1, steps, bad_prefix: Some(prefix), is_fair: false }));
     }
 
-    let product = &hunt.product;
-    let mut region: Vec<_> = (0..product.size() as NodeId).filter(|&node| !product.memory(node).is_transient).collect();
-    if !region.is_empty() {
-        let fair_states = fair_states.get(liveness, hunt.reader)?;
-        region.retain(|&node| fair_states.contains(product.nodes[node as usize].state));
-    }
-    if region.is_empty() {
-        return Ok(None);
-    }
-    let fair = fair_components(&mut hunt.product, hunt.reader, &hunt.conditions, region)?;
+    let is_wanted = |product: &Product, node: NodeId, reader: &mut Reader| {
+        if product.memory(node).is_transient {
+            return Ok(false);
+        }
+        let fair_states = fair_states.get(liveness, reader)?;
+        if node.is_multiple_of(NODES_PER_RELEASE) {
+            fair_states.release();
+        }
+        Ok(fair_states.contains(product.nodes[node as usize].state))
+    };
+    let fair = fair_components(&mut hunt.product, hunt.reader, &hunt.conditions, is_wanted)?;
     fair.first().map(|nearest| hunt.lasso(&fair, nearest)).transpose()
 }
 
@@ -120,9 +122,7 @@ impl Hunt<'_, '_> {
             if prefixes_extend && self.is_bad_prefix(next as NodeId) {
                 return Ok(Some(next as NodeId));
             }
-            if next % NODES_PER_MEMORY_CHECK == 0 {
-                self.reader.labels.afford(self.product.bytes())?;
-            }
+            self.product.watch(self.reader.labels, Gauge::SCATTERED)?;
             if self.product.size() > NONE as usize / 2 {
                 return Err(throng_model::Unfinished::OutOfMemory.into());
             }
@@ -225,12 +225,12 @@ impl Hunt<'_, '_> {
         trail: &mut Trail,
         mut is_wanted: impl FnMut(&mut Self, Link) -> Result<bool, Halt>,
     ) -> Result<Option<Vec<Link>>, Halt> {
-        let is_inside =
-            |node: NodeId| within.is_none_or(|fair| fair.component[node as usize] == fair.component[start as usize]);
+        let is_inside = |node: NodeId| within.is_none_or(|fair| fair.component(node) == fair.component(start));
         let bans = within.map_or(&[][..], |fair| fair.bans(start));
         let (mut queue, mut links) = (VecDeque::from([start]), Vec::new());
         trail.insert(start, None);
         while let Some(node) = queue.pop_front() {
+            self.product.watch(self.reader.labels, Gauge::SCATTERED)?;
             allowed_links((&mut self.product, self.reader), node, is_inside, (&self.conditions, bans), &mut links)?;
             for &link in &links {
                 if is_wanted(self, link)? {

@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::Relaxed;
 
 use throng_compile::{Machine, Worker};
-use throng_model::{Control, Unfinished};
+use throng_model::Control;
 
 use super::Explored;
 use super::formula::{AtomId, Ltl};
@@ -61,6 +61,7 @@ impl Column {
 /// What all threads share while they look for a counterexample.
 pub struct Labels<'a> {
     pub atoms: &'a [Atom],
+    pub space: Explored<'a>,
     pub store: &'a Store,
     pub graph: &'a Graph,
     pub machine: &'a Machine,
@@ -72,10 +73,10 @@ pub struct Labels<'a> {
 }
 
 impl<'a> Labels<'a> {
-    pub fn new(atoms: &'a [Atom], explored: Explored<'a>, control: &'a Control, needs_level: bool) -> Self {
-        let Explored { store, graph, machine } = explored;
+    pub fn new(atoms: &'a [Atom], space: Explored<'a>, control: &'a Control, needs_level: bool) -> Self {
+        let Explored { store, graph, machine, .. } = space;
         let columns = atoms.iter().map(|_| Default::default()).collect();
-        Labels { atoms, store, graph, machine, control, columns, needs_level }
+        Labels { atoms, space, store, graph, machine, control, columns, needs_level }
     }
 
     pub fn target(&self, step: Step) -> StateId {
@@ -88,14 +89,6 @@ impl<'a> Labels<'a> {
             (Some(edge), Some(arrivals)) => arrivals.get(edge),
             _ => self.store.state(self.target(step)),
         }
-    }
-
-    /// Fails if each worker cannot have this many bytes besides the graph.
-    pub fn afford(&self, bytes: usize) -> Result<(), Halt> {
-        let columns = self.columns.iter().flatten().filter_map(|column| column.0.get()).map(|cells| cells.len());
-        let own = (columns.sum::<usize>() + bytes) as u64;
-        let used = own + self.store.peak_bytes(0) + self.graph.bytes() + self.machine.bytes();
-        if self.control.memory.is_some_and(|cap| used > cap) { Err(Unfinished::OutOfMemory.into()) } else { Ok(()) }
     }
 }
 
@@ -143,7 +136,10 @@ impl<'a> Reader<'a> {
         }
         let truth = self.evaluate(predicate, step, self.labels.atoms[atom].meaning.is_of_step())?;
         let length = if edge.is_some() { self.labels.graph.edge_count() } else { self.labels.store.len() as usize };
-        column.set(index, truth, length);
+        // The columns cannot go to disk, so they are kept only if all would fit in a part of the memory.
+        if ((length / 4 * self.labels.atoms.len()) as u64) < self.labels.space.budget.margin() * 2 {
+            column.set(index, truth, length);
+        }
         Ok(truth)
     }
 
@@ -155,7 +151,10 @@ impl<'a> Reader<'a> {
         }
         let next = of_step.then(|| labels.arrival(step));
         self.worker.holds(predicate, labels.store.state(step.from), next).map_err(|stop| {
-            Halt::of(stop, Place { stored: step.from, then: next.map(|next| labels.machine.decode(next)) })
+            Halt::of(
+                stop,
+                Place { stored: step.from, then: Vec::from_iter(next.map(|next| labels.machine.decode(next))) },
+            )
         })
     }
 }

@@ -7,6 +7,7 @@ mod automaton;
 mod behaviour;
 mod components;
 mod formula;
+mod gauge;
 mod goal;
 mod hunt;
 mod labels;
@@ -28,6 +29,7 @@ use translate::{Atom, FairAction, Meaning};
 pub use translate::{DEEPEST, Translator};
 
 use crate::incident::Halt;
+use crate::search::Budget;
 use crate::store::{Graph, Store};
 use crate::syntax::Scoped;
 
@@ -66,6 +68,7 @@ pub struct Explored<'a> {
     pub store: &'a Store,
     pub graph: &'a Graph,
     pub machine: &'a Machine,
+    pub budget: &'a Budget,
 }
 
 /// What to look for.

@@ -2,11 +2,14 @@
 
 use std::ops::Range;
 
+use bytemuck::{Pod, Zeroable};
+
 use super::automaton::{Automaton, AutomatonState};
 use super::formula::AtomId;
-use super::labels::{Reader, Step};
+use super::gauge::Gauge;
+use super::labels::{Labels, Reader, Step};
 use crate::incident::Halt;
-use crate::store::{NONE, StateId};
+use crate::store::{NONE, Pages, Spill, StateId};
 
 pub type NodeId = u32;
 
@@ -30,6 +33,11 @@ pub trait Network {
 
     /// The eventualities that a link puts off, sorted.
     fn postponed(&self, set: u32) -> &[u32];
+
+    /// The arrays that it has of its own.
+    fn arrays(&mut self) -> Vec<&mut dyn Spill> {
+        Vec::new()
+    }
 }
 
 /// The states that have been expanded.
@@ -56,28 +64,34 @@ impl Network for States {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
 pub struct Node {
     pub state: StateId,
     memory: u32,
-    /// Another node with the same state and list.
-    sibling: NodeId,
     pub parent: NodeId,
 }
 
 /// Pairs of a state and a state of the automaton, in the order found. Its edges are not stored.
 pub struct Product {
     automaton: Automaton,
-    pub nodes: Vec<Node>,
-    /// For each expanded state, the last node of each of its lists.
-    latest: Vec<[NodeId; LISTS]>,
+    pub nodes: Pages<Node>,
+    /// For each list and each expanded state, its last node plus one. A list that is not used takes no memory.
+    latest: [Pages<NodeId>; LISTS],
+    /// For a node of the first list, the one before it there plus one. It ends with the last node that has one.
+    siblings: Pages<NodeId>,
+    gauge: Gauge,
 }
 
 impl Product {
-    pub fn new(automaton: Automaton, initial: Range<StateId>, expanded: StateId) -> Product {
-        let mut product = Product { automaton, nodes: Vec::new(), latest: vec![[NONE; LISTS]; expanded as usize] };
-        initial.for_each(|state| _ = product.node(state, 0, NONE));
-        product
+    pub fn new(automaton: Automaton, labels: &Labels) -> Result<Product, Halt> {
+        let (nodes, latest, siblings, gauge) = Default::default();
+        let mut product = Product { automaton, nodes, latest, siblings, gauge };
+        for state in labels.store.initial() {
+            product.node(state, 0, NONE);
+            product.watch(labels, Gauge::IN_ORDER)?;
+        }
+        Ok(product)
     }
 
     #[inline]
@@ -85,30 +99,35 @@ impl Product {
         &self.automaton.states[self.nodes[node as usize].memory as usize]
     }
 
-    /// With room for the search for cycles.
-    pub fn bytes(&self) -> usize {
-        self.nodes.capacity() * size_of::<Node>()
-            + self.nodes.len() * 16
-            + self.latest.len() * size_of::<[NodeId; LISTS]>()
-    }
-
     #[inline]
     fn node(&mut self, state: StateId, memory: u32, parent: NodeId) -> NodeId {
         let list = if (memory as usize) < LISTS { memory as usize } else { 0 };
-        let sibling = self.latest[state as usize][list];
-        if list > 0 && sibling != NONE {
-            return sibling;
+        let latest = self.latest[list].get_or_extend(state as usize);
+        if list > 0 && *latest != 0 {
+            return *latest - 1;
         }
-        let mut id = sibling;
-        while let Some(node) = self.nodes.get(id as usize) {
-            if node.memory == memory {
+        let mut known = *latest;
+        while let Some(id) = known.checked_sub(1) {
+            if self.nodes[id as usize].memory == memory {
                 return id;
             }
-            id = node.sibling;
+            known = self.siblings.get(id as usize).copied().unwrap_or(0);
         }
-        self.latest[state as usize][list] = self.nodes.len() as NodeId;
-        self.nodes.push(Node { state, memory, sibling, parent });
-        self.nodes.len() as NodeId - 1
+        if *latest != 0 {
+            *self.siblings.get_or_extend(self.nodes.len()) = *latest;
+        }
+        self.nodes.push(Node { state, memory, parent });
+        *latest = self.nodes.len() as NodeId;
+        *latest - 1
+    }
+
+    /// Keeps it within the memory cap, after work of the given weight.
+    #[inline]
+    pub fn watch(&mut self, labels: &Labels, weight: u64) -> Result<(), Halt> {
+        if self.gauge.is_due(weight) {
+            self.gauge = Gauge::relieve(labels.space, &mut self.arrays())?;
+        }
+        Ok(())
     }
 
     /// The atoms that the automaton asks for on `step`.
@@ -166,5 +185,10 @@ impl Network for Product {
 
     fn postponed(&self, set: u32) -> &[u32] {
         &self.automaton.postponed[set as usize]
+    }
+
+    fn arrays(&mut self) -> Vec<&mut dyn Spill> {
+        let lists = self.latest.iter_mut().chain([&mut self.siblings]).map(|list| list as _);
+        lists.chain([&mut self.nodes as _]).collect()
     }
 }

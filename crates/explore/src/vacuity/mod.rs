@@ -25,6 +25,7 @@ use crate::store::StateId;
 
 /// The states that one thread tries before all threads join in.
 const FIRST_TRIES: usize = 256;
+const BLOCKS_PER_RELEASE: usize = 64;
 const HERE: &str = "in this instance";
 
 /// `extent` says where the finding was made, such as "in this instance" or "for any number of processes".
@@ -130,8 +131,8 @@ pub(crate) fn warnings(
     if !plan.check_deadlock {
         warnings.extend(ledger.longest_run(statistics.depth).map(|steps| stuck(model, steps, HERE)));
     }
-    if ledger.coverage.contains(&0) {
-        let actions = model.actions.iter().zip(&ledger.coverage).zip(marks::countable(model, &behaviour.next));
+    if ledger.counts.coverage.contains(&0) {
+        let actions = model.actions.iter().zip(&ledger.counts.coverage).zip(marks::countable(model, &behaviour.next));
         let unused = actions.filter(|&((_, &count), is_countable)| count == 0 && is_countable);
         warnings.extend(unused.map(|((action, _), _)| {
             let has_namesakes = model.actions.iter().filter(|other| other.name == action.name).count() > 1;
@@ -143,7 +144,7 @@ pub(crate) fn warnings(
     let (initial, all) = (search.space.store.initial(), 0..search.space.store.len());
     let mut is_never = |predicate: usize, states: &Range<StateId>| {
         let is_met = search.with_workers(|space, workers| is_met(space, workers, predicate, states, control));
-        matches!(is_met, Ok(false))
+        matches!(search.anywhere(!matches!(is_met, Ok(false))), Ok(false))
     };
     let unused: Vec<_> = (0..model.cases.len()).filter(|&case| is_never(plan.probes.cases[case], &all)).collect();
     warnings.extend(unused_cases(model, &unused, HERE));
@@ -173,12 +174,16 @@ fn is_met(
     states: &Range<StateId>,
     control: &Control,
 ) -> Result<bool, Halt> {
-    // Counting with the bits reversed visits every state, and early on all parts of the store.
+    // Counting with the bits reversed visits every state, and early on all parts of the store. On disk, order is quicker.
     let (bits, is_found) = (states.len().next_power_of_two().ilog2(), AtomicBool::new(false));
+    let is_on_disk = space.store.states.is_spilled();
+    let scrambled = |turn: u32| if is_on_disk { turn } else { turn.reverse_bits().unbounded_shr(32 - bits) };
     let try_block = |worker: &mut Worker, block: usize| {
-        let turns = block * FIRST_TRIES..((block + 1) * FIRST_TRIES).min(1 << bits);
-        for back in turns.map(|turn| (turn as u32).reverse_bits().unbounded_shr(32 - bits)) {
-            let Some(id) = (states.end - 1).checked_sub(back) else { continue };
+        if is_on_disk && block.is_multiple_of(BLOCKS_PER_RELEASE) {
+            space.release();
+        }
+        for turn in block * FIRST_TRIES..((block + 1) * FIRST_TRIES).min(1 << bits) {
+            let Some(id) = states.clone().nth_back(scrambled(turn as u32) as usize) else { continue };
             match worker.holds(predicate, space.store.state(id), None) {
                 Ok(false) => continue,
                 Err(Stop::Outgrown) => return Err(Halt::Outgrown),

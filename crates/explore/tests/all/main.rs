@@ -1,3 +1,4 @@
+mod large;
 mod liveness;
 mod oracle;
 mod parallel;

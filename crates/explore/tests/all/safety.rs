@@ -152,7 +152,8 @@ fn the_graph_has_each_state_and_step() {
 fn a_search_without_end_stops_at_its_limits() {
     let body = r"VARIABLES x, y  Init == x = 0 /\ y = 0  Next == \E d \in 0..50 : x' = x + 1 /\ y' = y + d";
     let stopped = |control| {
-        let outcome = check_with(body, "INIT Init NEXT Next", &Options::default(), &control);
+        let outcome =
+            check_with(body, "INIT Init NEXT Next", &Options { scratch: None, ..Options::default() }, &control);
         assert_eq!(outcome.verdict, Verdict::Unknown);
         outcome.unfinished.unwrap()
     };

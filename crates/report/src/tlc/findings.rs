@@ -102,7 +102,9 @@ impl Transcript {
         let mut properties = model.properties.iter().zip(&outcome.properties);
         let failed = properties.find(|(_, (_, verdict))| *verdict == Verdict::Error).map(|(property, _)| property);
         let (code, text, status) = match failed {
-            _ if matches!(error.code, "internal" | "threads") => (GENERAL, text, status::SYSTEM),
+            _ if matches!(error.code, "internal" | "threads" | "disk" | "checkpoint") => {
+                (GENERAL, text, status::SYSTEM)
+            }
             Some(property) if property.kind == PropertyKind::Invariant => {
                 (2111, format!("Evaluating invariant {} failed.\n{text}", property.name), status::INVARIANT_FAILED)
             }

@@ -11,8 +11,13 @@ pub fn default_limit() -> Option<u64> {
     Some(least / 5 * 4)
 }
 
-/// The bytes of this process that are in memory and that no file backs.
+/// The bytes of this process that are in memory.
 pub fn in_use() -> Option<u64> {
+    kibibytes("/proc/self/status", "VmRSS:")
+}
+
+/// Those of them that no file backs, so that the system cannot take them back.
+pub fn held() -> Option<u64> {
     kibibytes("/proc/self/status", "RssAnon:")
 }
 

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum};
-use throng::{CheckOptions, Input, Language, SearchOptions, Simulation};
+use throng::{CheckOptions, Checkpoints, Hosts, Input, Language, SearchOptions, Simulation};
 
 /// A verifier for fault-tolerant distributed algorithms, in TLA+ and the languages of Cubicle, ArcaSim and STeP.
 #[derive(Parser)]
@@ -103,6 +103,34 @@ pub struct Check {
     pub output: Output,
     #[command(flatten)]
     pub limits: Limits,
+    #[command(flatten)]
+    pub large: Large,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Large searches")]
+pub struct Large {
+    /// Where the search goes on once --memory is full [default: TMPDIR, else /var/tmp]
+    #[arg(long, value_name = "DIR")]
+    pub scratch: Option<PathBuf>,
+    /// Save the search there: at intervals, and when it is stopped
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["simulate", "watch"])]
+    pub checkpoint: Option<PathBuf>,
+    /// The time between two checkpoints
+    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
+    pub checkpoint_every: Duration,
+    /// Go on from the checkpoint there, and keep saving there unless --checkpoint is given
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["simulate", "watch"])]
+    pub resume: Option<PathBuf>,
+    /// Share the search among these hosts, one ADDRESS:PORT a line. The network must be trusted
+    #[arg(long, value_name = "FILE", requires = "host", conflicts_with_all = ["simulate", "watch", "dot"])]
+    pub hosts: Option<PathBuf>,
+    /// Which of them this process is, from 0
+    #[arg(long, value_name = "N", requires = "hosts")]
+    pub host: Option<usize>,
+    /// How long to wait for the other hosts to start
+    #[arg(long, value_name = "SECONDS", default_value = "120", value_parser = seconds)]
+    pub join_timeout: Duration,
 }
 
 #[derive(Args)]
@@ -224,12 +252,15 @@ pub struct Limits {
     /// The number of threads [default: every core]
     #[arg(long, value_name = "N", value_parser = workers)]
     pub workers: Option<usize>,
-    /// Such as 512M or 8G [default: four fifths of the free memory]
+    /// The most memory to use, such as 512M or 8G [default: four fifths of the free memory]
     #[arg(long, value_name = "SIZE", value_parser = size)]
     pub memory: Option<u64>,
     /// Answer `unknown` after this long [default: none]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pub timeout: Option<Duration>,
+    /// The run has work to save when it is stopped.
+    #[arg(skip)]
+    pub is_saving: bool,
 }
 
 impl Check {
@@ -239,6 +270,8 @@ impl Check {
 
     pub fn settings(&self) -> CheckOptions {
         let (seed, depth) = (self.seed, self.depth.get());
+        let Large { scratch, checkpoint, checkpoint_every: every, resume, hosts, host, join_timeout } = &self.large;
+        let checkpoints = checkpoint.clone().or(resume.clone());
         let search = SearchOptions {
             keep_going: self.keep_going,
             reduce: !self.no_reduce,
@@ -249,9 +282,17 @@ impl Check {
                 runs: runs.map(NonZeroU64::get),
                 ..Simulation::default()
             }),
+            scratch: scratch.clone().or(SearchOptions::default().scratch),
+            checkpoints: checkpoints.map(|folder| Checkpoints {
+                folder,
+                every: *every,
+                resume: resume.clone(),
+                is_optional: false,
+            }),
             ..SearchOptions::default()
         };
-        CheckOptions { search, seed, allow_io: self.model.allow_io, print: None }
+        let hosts = hosts.clone().zip(*host).map(|(file, index)| Hosts { file, index, patience: *join_timeout });
+        CheckOptions { search, seed, allow_io: self.model.allow_io, print: None, hosts }
     }
 }
 

@@ -33,6 +33,7 @@ pub fn show(progress: &Progress, elapsed: Duration) {
             grouped(counts.queued),
             grouped((counts.generated as f64 / elapsed.as_secs_f64()) as u64),
         ),
+        Progress::Saving => "writing a checkpoint".into(),
         Progress::Activity(activity) => printable(activity),
     };
     let memory = memory::in_use().map(|bytes| format!(", {}", HumanBytes(bytes))).unwrap_or_default();

@@ -50,7 +50,8 @@ pub fn supervise<T: Send + 'static>(
             Err(RecvTimeoutError::Timeout) => {}
         }
         let Latest { progress, statistics } = latest.lock().expect("no holder panics").clone();
-        if let Some(reason) = overdue(&control, &mut asked_to_stop) {
+        asked_to_stop.take_if(|_| matches!(progress, Progress::Saving));
+        if let Some(reason) = overdue(&control, limits, &mut asked_to_stop) {
             break Err(Box::new(Outcome { statistics, unfinished: Some(reason), ..Outcome::default() }));
         }
         on_tick(&progress, started.elapsed());
@@ -69,6 +70,10 @@ struct Latest {
 fn control(limits: &Limits, latest: Arc<Mutex<Latest>>) -> Control {
     let default = Control::default();
     for signal in [SIGINT, SIGTERM] {
+        if limits.is_saving {
+            // Saving can take a while, and a second signal cuts it short. The last checkpoint stays whole.
+            let _ = signal_hook::flag::register_conditional_default(signal, Arc::clone(&default.interrupted));
+        }
         // Without a handler the signal still ends the run, only with no report.
         let _ = signal_hook::flag::register(signal, Arc::clone(&default.interrupted));
         let _ = signal_hook::flag::register_conditional_default(signal, Arc::clone(&IS_IDLE));
@@ -83,6 +88,7 @@ fn control(limits: &Limits, latest: Arc<Mutex<Latest>>) -> Control {
     Control {
         workers: limits.workers.unwrap_or(default.workers),
         memory: limits.memory.or_else(memory::default_limit),
+        memory_in_use: memory::in_use,
         deadline: limits.timeout.and_then(|timeout| Instant::now().checked_add(timeout)),
         progress: Arc::new(record),
         ..default
@@ -90,14 +96,18 @@ fn control(limits: &Limits, latest: Arc<Mutex<Latest>>) -> Control {
 }
 
 /// Engines watch the limits themselves and can say more, so they get a moment. One long evaluation may not look up.
-fn overdue(control: &Control, asked_to_stop: &mut Option<Instant>) -> Option<Unfinished> {
-    if let (Some(limit), Some(used)) = (control.memory, memory::in_use())
+fn overdue(control: &Control, limits: &Limits, asked_to_stop: &mut Option<Instant>) -> Option<Unfinished> {
+    if let (Some(limit), Some(used)) = (control.memory, memory::held())
         && used > limit.saturating_add(limit / 8 + MEMORY_SLACK)
     {
         return Some(Unfinished::OutOfMemory);
     }
     let reason = control.must_stop()?;
-    let grace = Duration::from_millis(if reason == Unfinished::Interrupted { 600 } else { 2000 });
+    let grace = Duration::from_millis(match reason {
+        _ if limits.is_saving => 120_000,
+        Unfinished::Interrupted => 600,
+        _ => 2000,
+    });
     (asked_to_stop.get_or_insert_with(Instant::now).elapsed() >= grace).then_some(reason)
 }
 

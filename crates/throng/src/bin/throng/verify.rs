@@ -24,7 +24,8 @@ pub const fn status(verdict: Verdict) -> u8 {
 pub fn check(options: &Check) -> u8 {
     let (input, wants_picture) = (options.input(), options.output.report.is_some());
     let settings = CheckOptions { print: Some(printer(options.output.json)), ..options.settings() };
-    let mut report = run(&options.limits, &options.output, move |control| {
+    let limits = Limits { is_saving: settings.search.checkpoints.is_some(), ..options.limits.clone() };
+    let mut report = run(&limits, &options.output, move |control| {
         let mut report = throng::check(&input, &settings, control);
         if wants_picture && report.outcome.graph.is_none() {
             report.outcome.graph = small_graph(&report, settings, control);
@@ -69,7 +70,7 @@ pub fn printer(as_json: bool) -> Printer {
 /// Keeping the graph of every search would be dear, so one that proved small is repeated, without its effects.
 fn small_graph(report: &Report, settings: CheckOptions, control: &Control) -> Option<StateGraph> {
     report.outcome.statistics.filter(|counts| (1..=MOST_DRAWN_STATES as u64).contains(&counts.distinct))?;
-    let search = SearchOptions { graph: true, ..settings.search };
+    let search = SearchOptions { graph: true, checkpoints: None, ..settings.search };
     CheckOptions { search, seed: settings.seed, ..CheckOptions::default() }.run(&report.model, control).graph
 }
 

@@ -23,6 +23,9 @@ Usage: throng tlc [FLAGS] SPEC
   -coverage MINUTES        At the end, count the states and steps of each action
   -dump [dot] FILE         Write every state, or the state graph
   -dumpTrace FORMAT FILE   Write the counterexample as json, tla, tlcplain, dot or itf
+  -checkpoint MINUTES      The time between checkpoints; 0 for none [default: 30]
+  -metadir FOLDER          Where checkpoints go [default: states, beside SPEC]
+  -recover FOLDER          Go on from this checkpoint
   -difftrace               Show only the variables that change
   -userFile FILE           Write what the spec prints there
   -tool                    Frame each message for an editor
@@ -31,7 +34,7 @@ Usage: throng tlc [FLAGS] SPEC
   -DTLA-Library=FOLDERS    Where else to look for modules; also TLA_LIBRARY
   --allow-io               Let the spec write files and run programs
 
-Flags that only tune TLC or Java, such as -metadir, -fp, -cleanup and -Xmx, are accepted and change nothing.
+Flags that only tune TLC or Java, such as -fp, -cleanup and -Xmx, are accepted and change nothing.
 ";
 
 const WITHOUT_EFFECT: [&str; 13] = [
@@ -49,11 +52,10 @@ const WITHOUT_EFFECT: [&str; 13] = [
     "-noTEBin",
     "-ea",
 ];
-const VALUE_WITHOUT_EFFECT: [&str; 10] =
-    ["-metadir", "-fp", "-fpmem", "-fpbits", "-checkpoint", "-lncheck", "-teSpecOutDir", "-maxSetSize", "-aril", "-cp"];
+const VALUE_WITHOUT_EFFECT: [&str; 8] =
+    ["-fp", "-fpmem", "-fpbits", "-lncheck", "-teSpecOutDir", "-maxSetSize", "-aril", "-cp"];
 /// Ignoring one of these would answer another question than the one asked.
-const UNSUPPORTED: [&str; 7] =
-    ["-loadTrace", "-postCondition", "-invlevel", "-dfid", "-recover", "-debugger", "-messagesAsErrors"];
+const UNSUPPORTED: [&str; 6] = ["-loadTrace", "-postCondition", "-invlevel", "-dfid", "-debugger", "-messagesAsErrors"];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Output {
@@ -84,6 +86,9 @@ pub struct Flags {
     pub seed: Option<i64>,
     pub outputs: Vec<(Output, PathBuf)>,
     pub user_file: Option<PathBuf>,
+    pub checkpoint_minutes: Option<u32>,
+    pub metadir: Option<PathBuf>,
+    pub recover: Option<PathBuf>,
     pub style: Style,
 }
 
@@ -145,6 +150,9 @@ impl Flags {
             "-depth" => self.depth = Some(number(flag, &words.text(flag)?)?),
             "-seed" => self.seed = Some(number(flag, &words.text(flag)?)?),
             "-coverage" => self.style.coverage = number::<u32>(flag, &words.text(flag)?).map(|_minutes| true)?,
+            "-checkpoint" => self.checkpoint_minutes = Some(number(flag, &words.text(flag)?)?),
+            "-metadir" => self.metadir = Some(words.next(flag)?.into()),
+            "-recover" => self.recover = Some(words.next(flag)?.into()),
             "-difftrace" => self.style.only_changes = true,
             "-tool" => self.style.tool = true,
             "-nowarning" => self.style.no_warnings = true,

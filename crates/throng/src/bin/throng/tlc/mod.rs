@@ -1,5 +1,6 @@
 //! `throng tlc`: a stand-in for TLC.
 
+mod checkpoints;
 mod flags;
 
 use std::ffi::OsString;
@@ -51,7 +52,9 @@ pub fn run(arguments: Vec<OsString>) -> u8 {
 }
 
 fn check(specification: &Path, flags: &Flags, seed: i64, transcript: &mut Transcript) -> u8 {
-    let limits = Limits { workers: flags.workers, ..Limits::default() };
+    let checkpoints = checkpoints::wanted(specification, flags);
+    let is_saving = checkpoints.as_ref().is_some_and(|wishes| !wishes.is_optional);
+    let limits = Limits { workers: flags.workers, is_saving, ..Limits::default() };
     transcript.banner(env!("CARGO_PKG_VERSION"), seed, flags.workers.unwrap_or_else(|| Control::default().workers));
     let (mut model, diagnostics) = throng_tla::read(specification, &Disk, &reading(specification, flags));
     if let Some(status) = transcript.parsed(&model, &diagnostics) {
@@ -62,7 +65,8 @@ fn check(specification: &Path, flags: &Flags, seed: i64, transcript: &mut Transc
         Ok(print) => Some(print),
         Err(error) => return unwritable(transcript, flags.user_file.as_deref().unwrap_or(specification), &error),
     };
-    let options = CheckOptions { search: searching(flags, seed), seed: seed as u64, allow_io: flags.allow_io, print };
+    let search = SearchOptions { checkpoints: checkpoints.clone(), ..searching(flags, seed) };
+    let options = CheckOptions { search, seed: seed as u64, allow_io: flags.allow_io, print, hosts: None };
     terminal::out(&transcript.take());
 
     let (started, mut due, searched) = (Instant::now(), FIRST_PROGRESS, Model::clone(&model));
@@ -75,6 +79,7 @@ fn check(specification: &Path, flags: &Flags, seed: i64, transcript: &mut Transc
     };
     let outcome = supervisor::supervise(&limits, on_tick, move |control| options.run(&searched, control));
     let report = Report { model, notation: Arc::new(throng_tla::Tla), outcome: outcome.unwrap_or_else(|known| *known) };
+    checkpoints.iter().for_each(|wishes| checkpoints::clean_up(wishes, &report.outcome));
     let mut status = transcript.outcome(&report.model, &report.outcome, started.elapsed());
     for (output, path) in &flags.outputs {
         if let Some(Err(error)) = contents(&report, *output, path).map(|text| std::fs::write(path, text)) {

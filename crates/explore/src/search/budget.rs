@@ -1,0 +1,107 @@
+//! How the memory cap is shared out.
+
+use std::io;
+
+use throng_model::{Control, Unfinished};
+
+use crate::incident::Halt;
+use crate::store::{Scratch, Store, Table};
+
+pub struct Budget {
+    cap: u64,
+    in_use: fn() -> Option<u64>,
+    pub scratch: Option<Scratch>,
+    /// What cannot go to disk: interned values, caches, code and the program itself.
+    fixed: u64,
+    /// What the largest round has taken. Its batches keep their memory.
+    buffers: u64,
+}
+
+/// The parts of the room, once the seen set is on disk.
+pub struct Shares {
+    /// In bytes, for all archives.
+    pub filters: usize,
+    /// The states that the tables take before they go to disk too.
+    pub states: usize,
+}
+
+/// What a step takes in the buffers of a round, with their slack.
+fn bytes_per_step(store: &Store) -> u64 {
+    (48 + 10 * (store.states.width() + store.key_width().unwrap_or(0)) + 16 * store.identities().width()) as u64
+}
+
+impl Budget {
+    pub fn new(control: &Control, scratch: Option<Scratch>) -> Budget {
+        let cap = control.memory.unwrap_or(u64::MAX / 2);
+        Budget { cap, in_use: control.memory_in_use, scratch, fixed: 0, buffers: 0 }
+    }
+
+    /// Left free, for what grows between two looks.
+    pub fn margin(&self) -> u64 {
+        self.cap / 10
+    }
+
+    /// For the store and the buffers.
+    pub fn room(&self) -> u64 {
+        self.cap.saturating_sub(self.margin() + self.fixed)
+    }
+
+    #[inline]
+    pub fn allows(&self, stored: u64) -> bool {
+        stored + self.buffers <= self.room()
+    }
+
+    /// What is free below the margin: by the system's count, or else by the `known` bytes of the store.
+    pub fn free(&self, known: u64) -> u64 {
+        (self.cap - self.margin()).saturating_sub((self.in_use)().unwrap_or(known + self.fixed + self.buffers))
+    }
+
+    /// Learns what is in use besides the store. Pages of the store that are yet untouched make that seem less than it
+    /// is, so it only rises, unless `is_exact`.
+    pub fn measure(&mut self, values: u64, stored: u64, is_exact: bool) {
+        let measured = (self.in_use)().map_or(0, |used| used.saturating_sub(stored + self.buffers));
+        self.fixed = measured.max(values).max(if is_exact { 0 } else { self.fixed });
+    }
+
+    #[inline]
+    pub fn note_round(&mut self, steps: usize, store: &Store) {
+        self.buffers = self.buffers.max(steps as u64 * bytes_per_step(store));
+    }
+
+    pub fn forget_buffers(&mut self) {
+        self.buffers = 0;
+    }
+
+    /// Whether the buffers were made for more room than is left.
+    pub fn has_outsized_buffers(&self) -> bool {
+        self.buffers > self.room() / 2
+    }
+
+    /// A round costs one pass over the archives, so with those it is as long as memory allows.
+    pub fn steps_in_a_round(&self, usual: usize, store: &Store) -> usize {
+        let most = (self.room() * 3 / 10 / bytes_per_step(store)).min(1 << 28) as usize;
+        if store.archives.is_empty() { usual.min(most) } else { most }
+    }
+
+    pub fn shares(&self, store: &Store) -> Result<Shares, Halt> {
+        // With less, the search would do little but copy its files.
+        if self.room() < self.cap / 8 {
+            return Err(Unfinished::OutOfMemory.into());
+        }
+        let filters = (self.room() / 4).min(u64::from(store.len()) * 17 / 8);
+        let rest = self.room().saturating_sub(filters + self.buffers.max(self.room() * 7 / 20));
+        Ok(Shares {
+            filters: filters as usize,
+            states: rest as usize / (Table::BYTES_PER_ID + store.bytes_per_state()),
+        })
+    }
+
+    /// Does a job in the scratch folder. Without one, memory has run out.
+    pub fn on_disk<T>(&self, job: impl FnOnce(&Scratch) -> io::Result<T>) -> Result<T, Halt> {
+        job(self.scratch.as_ref().ok_or(Unfinished::OutOfMemory)?).map_err(|error| self.failure(error))
+    }
+
+    pub fn failure(&self, error: io::Error) -> Halt {
+        self.scratch.as_ref().map_or(Unfinished::OutOfMemory.into(), |scratch| scratch.failure(error))
+    }
+}

@@ -1,0 +1,161 @@
+//! The part of one shard of the seen set that has gone to disk: a file of records, sorted by hash.
+//!
+//! A record is a table's entry and then the state itself, so the set stays exact. Questions come in large batches, are
+//! sorted too, and are answered in one pass over the file. A filter in memory spares most new states the trip.
+
+use std::fs::File;
+use std::io;
+use std::ops::Range;
+use std::os::unix::fs::FileExt;
+
+use super::scratch::{self, Scratch};
+use super::table::{parts, scaled};
+use super::{Pages, Rows, Spill, StateId, Table, prefetch, same, wide_hash};
+
+const RECORDS_PER_BUCKET: usize = 64;
+const WORDS_PER_TRANSFER: usize = 1 << 15;
+/// Reading this many words that nobody asked for is cheaper than another call.
+const WORDS_WORTH_BRIDGING: usize = 1 << 10;
+const MOST_FILTER_BITS: usize = 16;
+const LEAD: usize = 16;
+
+#[derive(Default)]
+pub struct Archive {
+    file: Option<File>,
+    count: usize,
+    /// The words in a record.
+    stride: usize,
+    /// Where the records of each range of hashes start, and where the last ones end.
+    starts: Pages<u32>,
+    /// Each state sets a few bits of the word that its hash picks.
+    filter: Pages<u64>,
+}
+
+#[inline(always)]
+fn filter_bits(identity: &[u64]) -> u64 {
+    let hash = wide_hash(identity);
+    (0..5).fold(0, |bits, part| bits | 1 << (hash >> (2 + 6 * part) & 63))
+}
+
+impl Archive {
+    pub fn bytes(&self) -> u64 {
+        self.starts.bytes() + self.filter.bytes()
+    }
+
+    fn read(&self, records: Range<usize>, buffer: &mut Vec<u64>) -> io::Result<()> {
+        buffer.resize(records.len() * self.stride, 0);
+        let offset = (records.start * self.stride * 8) as u64;
+        self.file.iter().try_for_each(|file| file.read_exact_at(bytemuck::cast_slice_mut(buffer), offset))
+    }
+
+    fn scan(&self, mut visit: impl FnMut(&[u64]) -> io::Result<()>) -> io::Result<()> {
+        let (mut buffer, step) = (Vec::new(), WORDS_PER_TRANSFER / self.stride.max(1) + 1);
+        (0..self.count).step_by(step).try_for_each(|first| {
+            self.read(first..self.count.min(first + step), &mut buffer)?;
+            buffer.chunks_exact(self.stride).try_for_each(&mut visit)
+        })
+    }
+
+    /// Merges a table's states into a new file. [`Archive::index`] must follow.
+    pub fn absorb(&mut self, table: Table, identities: &Rows, scratch: &Scratch) -> io::Result<()> {
+        (self.starts, self.filter) = Default::default();
+        let (entries, file) = (table.into_sorted(), scratch.file()?);
+        let (mut next, mut pending, mut written) = (0, Vec::new(), 0);
+        let mut append = |entry: u64, identity: &[u64], is_last: bool| {
+            pending.extend((entry != 0).then_some(entry));
+            identity.iter().for_each(|&word| pending.push(word));
+            if is_last || pending.len() >= WORDS_PER_TRANSFER {
+                scratch::write(&file, bytemuck::cast_slice(&pending), written)?;
+                written += pending.len() as u64 * 8;
+                pending.clear();
+            }
+            io::Result::Ok(())
+        };
+        let mut append_up_to = |entry: u64, identity: &[u64], bound: u64| {
+            while let Some(&new) = entries.get(next).filter(|&&new| new <= bound) {
+                let later = entries.get(next + LEAD).map_or(0, |&later| parts(later).1 as usize);
+                prefetch(identities.words(), later * identities.width());
+                append(new, identities.get(parts(new).1 as usize), false)?;
+                next += 1;
+            }
+            append(entry, identity, entry == 0)
+        };
+        self.scan(|record| append_up_to(record[0], &record[1..], record[0]))?;
+        append_up_to(0, &[], u64::MAX)?;
+        (self.count, self.stride, self.file) = (self.count + entries.len(), identities.width() + 1, Some(file));
+        Ok(())
+    }
+
+    /// Builds what stays in memory, within about `bytes`.
+    pub fn index(&mut self, bytes: usize) -> io::Result<()> {
+        let buckets = self.count.div_ceil(RECORDS_PER_BUCKET).min(bytes / 16).max(1);
+        let words = (self.count * MOST_FILTER_BITS / 64).min(bytes.saturating_sub(buckets * 4) / 8).max(1);
+        let (mut starts, mut filter) = (Pages::<u32>::zeroed(buckets + 1), Pages::<u64>::zeroed(words));
+        self.scan(|record| {
+            let hash = parts(record[0]).0;
+            starts[scaled(hash, buckets) + 1] += 1;
+            filter[scaled(hash, words)] |= filter_bits(&record[1..]);
+            Ok(())
+        })?;
+        (0..buckets).for_each(|bucket| starts[bucket + 1] += starts[bucket]);
+        (self.starts, self.filter) = (starts, filter);
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, hash: u32) {
+        prefetch(&self.filter, scaled(hash, self.filter.len()));
+    }
+
+    #[inline(always)]
+    pub fn may_hold(&self, hash: u32, identity: &[u64]) -> bool {
+        let bits = filter_bits(identity);
+        self.filter[scaled(hash, self.filter.len())] & bits == bits
+    }
+
+    fn bucket(&self, hash: u32) -> Range<usize> {
+        let bucket = scaled(hash, self.starts.len() - 1);
+        self.starts[bucket] as usize..self.starts[bucket + 1] as usize
+    }
+
+    /// Each question is a hash above the number of a row of `identities`. Tells the ids of the rows that it holds.
+    pub fn look_up(
+        &self,
+        questions: &mut [u64],
+        identities: &[u64],
+        mut found: impl FnMut(usize, StateId),
+    ) -> io::Result<()> {
+        questions.sort_unstable();
+        let (mut buffer, mut done, width) = (Vec::new(), 0, self.stride - 1);
+        let records_for = |question: u64| self.bucket(parts(question).0);
+        while done < questions.len() {
+            let (mut records, mut end) = (records_for(questions[done]), done + 1);
+            while let Some(more) = questions.get(end).map(|&question| records_for(question))
+                && more.start.saturating_sub(records.end) * self.stride <= WORDS_WORTH_BRIDGING
+                && (more.end == records.end || records.len() * self.stride < WORDS_PER_TRANSFER)
+            {
+                (records.end, end) = (more.end, end + 1);
+            }
+            self.read(records.clone(), &mut buffer)?;
+            let mut at = 0;
+            for (index, &question) in questions.iter().enumerate().take(end).skip(done) {
+                prefetch(identities, questions.get(index + LEAD).map_or(0, |&later| later as u32 as usize) * width);
+                let (hash, row) = (parts(question).0, question as u32 as usize);
+                let hash_at = |at: usize| buffer.get(at * self.stride).map(|&entry| parts(entry).0);
+                at = at.max(records_for(question).start - records.start);
+                for stride in [8, 1] {
+                    while hash_at(at + stride - 1).is_some_and(|other| other < hash) {
+                        at += stride;
+                    }
+                }
+                let alike = buffer[at * self.stride..].chunks_exact(self.stride);
+                let mut alike = alike.take_while(|record| parts(record[0]).0 == hash);
+                if let Some(record) = alike.find(|record| same(&record[1..], &identities[row * width..][..width])) {
+                    found(row, parts(record[0]).1);
+                }
+            }
+            done = end;
+        }
+        Ok(())
+    }
+}
