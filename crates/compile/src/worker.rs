@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use throng_eval::{At, Error, Fault};
+use throng_eval::{At, Error, Fault, Instance};
 use throng_model::{Span, State};
 
 use crate::Steps;
@@ -55,6 +55,18 @@ impl Worker {
     #[inline]
     pub fn set_level(&mut self, level: u64) {
         self.scratch.level = level;
+    }
+
+    pub fn instance(&self) -> &Instance {
+        self.shared.instance()
+    }
+
+    pub fn decode(&self, state: &[u64]) -> State {
+        self.program.layout.values(state, &self.scratch.operations)
+    }
+
+    pub fn encode(&self, values: &State, state: &mut [u64]) -> Result<(), Stop> {
+        self.shared.pack(&self.program.layout, values, state, &self.scratch.operations)
     }
 
     /// How many questions compiled code has left to the reference evaluator.
@@ -239,7 +251,7 @@ impl Worker {
 
     fn refer(&mut self, state: &[u64]) -> State {
         self.referred += 1;
-        self.program.layout.values(state, &self.scratch.operations)
+        self.decode(state)
     }
 
     fn at<'a>(&self, state: &'a State, next: Option<&'a State>) -> At<'a> {

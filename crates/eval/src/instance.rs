@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
-use throng_model::{DefinitionId, Diagnostic, Expr, Kind, Label, Model, Native, ParameterId, State, Value};
+use throng_model::{DefinitionId, Diagnostic, Expr, Kind, Label, Model, Native, ParameterId, State, TraceStep, Value};
 
 use crate::expression::{Constants, Env, Evaluator, Run};
 use crate::natives::{self, World};
@@ -82,7 +82,7 @@ impl Instance {
     }
 
     fn of(model: Model, is_initial: Option<Expr>, settings: Settings) -> Instance {
-        let (constants, world) = (Constants::new(&model), World::new(settings));
+        let (constants, world) = (Constants::new(&model), World::new(settings, &model));
         Instance { constants, levels: Mutex::default(), cancelled: AtomicBool::new(false), world, model, is_initial }
     }
 
@@ -136,7 +136,19 @@ impl Instance {
         at: At,
         sink: &mut dyn FnMut(State, Option<Label>) -> ControlFlow<()>,
     ) -> Result<(), Error> {
-        self.evaluate(action, at, |evaluator| evaluator.successors(action, sink))
+        self.evaluate(action, at, |evaluator| evaluator.successors(action, None, sink))
+    }
+
+    /// Like [`Instance::successors`], but each choice is made in an order that `seed` decides. The first step is then a
+    /// random one, and costs little however many there are. A step may come more than once.
+    pub fn shuffled_successors(
+        &self,
+        action: &Expr,
+        at: At,
+        seed: u64,
+        sink: &mut dyn FnMut(State, Option<Label>) -> ControlFlow<()>,
+    ) -> Result<(), Error> {
+        self.evaluate(action, at, |evaluator| evaluator.successors(action, Some(seed), sink))
     }
 
     /// Why `formula` is false: the conditions that decide it, with the values of their operands and bound names. It is
@@ -155,9 +167,14 @@ impl Instance {
     }
 
     /// Tells the model a fact about the run: what `TLCGet(key)` gives for `"distinct"`, `"generated"`, `"queue"`,
-    /// `"diameter"`, `"config"` or `"stats"`, or the value of `"Trace"` or `"CounterExample"`.
+    /// `"diameter"`, `"config"` or `"stats"`, or the value of `"CounterExample"`.
     pub fn publish(&self, key: &str, value: Value) {
         self.world.publish(key, value);
+    }
+
+    /// Tells the model the step at `index` of the run that is being made or shown. Later steps are forgotten.
+    pub fn follow(&self, index: usize, step: TraceStep) {
+        self.world.history.follow(index, step);
     }
 
     /// Whether the model has asked, by `TLCSet("exit", TRUE)`, that the run should end.

@@ -125,7 +125,6 @@ impl Walk<'_> {
 }
 
 fn own_traits(kind: &Kind, parts: Traits, locals: &mut Locals) -> Traits {
-    let at_least = |level| parts.join(Traits { level, effect: false });
     match kind {
         Kind::Local(local, _) => {
             locals.read.insert(*local);
@@ -135,12 +134,6 @@ fn own_traits(kind: &Kind, parts: Traits, locals: &mut Locals) -> Traits {
             let level = if native.is_varying() { Level::State } else { Level::Constant };
             parts.join(Traits { level, effect: !native.is_pure() })
         }
-        Kind::Variable(_) => at_least(Level::State),
-        Kind::Enabled(_) => Traits { level: Level::State, ..parts },
-        Kind::Prime(_) | Kind::Unchanged(_) | Kind::Compose(..) | Kind::StepOrStutter(..) | Kind::ChangingStep(..) => {
-            at_least(Level::Action)
-        }
-        Kind::Temporal(..) => at_least(Level::Temporal),
-        _ => parts,
+        _ => Traits { level: kind.level(parts.level), ..parts },
     }
 }

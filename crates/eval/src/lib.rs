@@ -17,5 +17,5 @@ pub use expression::MAX_DEPTH;
 pub use host::{Finished, Host, Quiet};
 pub use instance::{At, Instance, Settings};
 pub use level::{Level, Levels};
-pub use natives::Operand;
+pub use natives::{Operand, to_binary};
 pub use values::{MAX_NESTING, MAX_SET_SIZE, Members, apply, compare, contains, equal, members, set_of, settle};

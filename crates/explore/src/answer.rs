@@ -67,10 +67,9 @@ impl<'a> Answer<'a> {
             return;
         }
         facts::publish_counts(self.instance, self.outcome.statistics.unwrap_or_default());
-        facts::publish_counterexample(
-            self.instance,
-            self.outcome.violation.as_ref().map_or(&Trace::default(), |found| &found.trace),
-        );
+        if let Some(violation) = &self.outcome.violation {
+            self.instance.publish("CounterExample", self.instance.model().counterexample_record(&violation.trace));
+        }
         self.require(postconditions);
     }
 

@@ -70,8 +70,10 @@ pub struct Simulation {
     pub depth: usize,
     /// Without a number, it goes on until it finds a violation or is stopped.
     pub runs: Option<u64>,
-    /// Tell the model that the mode is "generate", not "simulate".
+    /// Make each choice of a step at random, and never list all the steps from a state.
     pub generates: bool,
+    /// Gets each run that finds no fault, with its number.
+    pub listener: Option<std::sync::mpsc::Sender<(u64, throng_model::Trace)>>,
 }
 
 impl Default for Options {
@@ -95,7 +97,7 @@ impl Default for Options {
 
 impl Default for Simulation {
     fn default() -> Self {
-        Simulation { seed: 0, depth: 100, runs: None, generates: false }
+        Simulation { seed: 0, depth: 100, runs: None, generates: false, listener: None }
     }
 }
 

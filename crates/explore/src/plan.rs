@@ -50,6 +50,8 @@ pub struct Effects {
     pub ordered: bool,
     /// It may ask how far the search has come.
     pub reads_counts: bool,
+    /// It may ask for the run that led to a state.
+    pub reads_run: bool,
 }
 
 #[derive(Default)]
@@ -81,8 +83,14 @@ impl Effects {
         let reads_counts = any
             && has(|kind| matches!(kind, Kind::Native(Native::TlcGet, _)))
             && has(|kind| matches!(kind, Kind::Literal(Value::Str(key)) if crate::facts::is_count(key.as_str())));
+        let reads_run = any
+            && (has(|kind| matches!(kind, Kind::Native(Native::Trace, _)))
+                || (has(|kind| matches!(kind, Kind::Native(Native::TlcGet, _)))
+                    && has(
+                        |kind| matches!(kind, Kind::Literal(Value::Str(key)) if matches!(key.as_str(), "action" | "behavior")),
+                    )));
         let ordered = reads_counts || (any && has(|kind| matches!(kind, Kind::Native(Native::TlcSet, _))));
-        Effects { any, ordered, reads_counts }
+        Effects { any, ordered, reads_counts, reads_run }
     }
 }
 

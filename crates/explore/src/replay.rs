@@ -5,8 +5,6 @@ use std::ops::ControlFlow;
 use throng_eval::{At, Instance};
 use throng_model::{Behaviour, Diagnostic, Expr, Label, Span, State, Trace, TraceStep, Value};
 
-use crate::facts;
-
 /// After this many successors, a step is tested instead of sought.
 const MOST_SUCCESSORS: usize = 50_000;
 
@@ -88,15 +86,14 @@ pub(crate) fn trace(
 ) -> (Trace, Option<Diagnostic>) {
     let variables = variable_names(instance);
     let alias = instance.model().search.alias.as_ref().filter(|_| !states.is_empty());
-    let (variables, states, warning) =
-        match alias.map(|alias| aliased(instance, alias, &variables, &states, &labels, loops_to)) {
-            Some(Ok((names, shown))) => (names, shown, None),
-            Some(Err(cause)) => {
-                let message = format!("the trace shows the variables, because the alias fails: {}", cause.message);
-                (variables, states, Some(Diagnostic::warning("alias", cause.span, message)))
-            }
-            None => (variables, states, None),
-        };
+    let (variables, states, warning) = match alias.map(|alias| aliased(instance, alias, &states, &labels, loops_to)) {
+        Some(Ok((names, shown))) => (names, shown, None),
+        Some(Err(cause)) => {
+            let message = format!("the trace shows the variables, because the alias fails: {}", cause.message);
+            (variables, states, Some(Diagnostic::warning("alias", cause.span, message)))
+        }
+        None => (variables, states, None),
+    };
     let closing = loops_to.and_then(|_| labels.get(states.len())?.clone());
     let steps = states.into_iter().zip(labels).map(|(state, label)| TraceStep { label, state }).collect();
     (Trace { variables, steps, loops_to, closing }, warning)
@@ -109,7 +106,6 @@ pub(crate) fn variable_names(instance: &Instance) -> Vec<String> {
 fn aliased(
     instance: &Instance,
     alias: &Expr,
-    variables: &[String],
     states: &[State],
     labels: &[Option<Label>],
     loops_to: Option<usize>,
@@ -118,8 +114,7 @@ fn aliased(
     let may_read_trace = !instance.is_pure(alias);
     for (index, state) in states.iter().enumerate() {
         if may_read_trace {
-            facts::publish_trace(instance, variables, &states[..=index]);
-            facts::publish_action(instance, labels[index].as_ref(), index == 0);
+            instance.follow(index, TraceStep { label: labels[index].clone(), state: state.clone() });
         }
         let next = states.get(index + 1).or(loops_to.map(|start| &states[start])).unwrap_or(state);
         match instance.value(alias, At { level: index as u64 + 1, ..At::step(state, next) })? {

@@ -14,6 +14,7 @@ mod native;
 mod notation;
 mod op;
 mod outcome;
+mod reflect;
 mod source;
 mod symbol;
 mod types;

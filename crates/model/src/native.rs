@@ -70,6 +70,7 @@ natives! {
     ToJson = "Json" "ToJson" Pure,
     ToJsonArray = "Json" "ToJsonArray" Pure,
     ToJsonObject = "Json" "ToJsonObject" Pure,
+    HaveSameJson = "_Flags" "HaveSameJson" Pure,
 
     FoldBag = "BagsExt" "FoldBag" Pure,
 

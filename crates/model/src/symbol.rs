@@ -9,7 +9,7 @@ use hashbrown::HashMap;
 
 /// A text with its rank in the model. `CHOOSE` depends on this order.
 #[derive(Clone)]
-pub struct Symbol(Arc<(u32, Box<str>)>);
+pub struct Symbol(Arc<(u32, Box<str>, Option<u8>)>);
 
 impl Symbol {
     pub fn as_str(&self) -> &str {
@@ -19,6 +19,11 @@ impl Symbol {
     /// The place of this text in its table, unless it was computed.
     pub fn rank(&self) -> Option<u32> {
         Some(self.0.0).filter(|&rank| rank != u32::MAX)
+    }
+
+    /// The letter of a typed model value, which may be compared only with its like and with untyped ones.
+    pub fn atom_type(&self) -> Option<u8> {
+        self.0.2
     }
 }
 
@@ -32,7 +37,11 @@ impl Eq for Symbol {}
 
 impl Ord for Symbol {
     fn cmp(&self, other: &Self) -> Ordering {
-        if Arc::ptr_eq(&self.0, &other.0) { Ordering::Equal } else { self.0.cmp(&other.0) }
+        if Arc::ptr_eq(&self.0, &other.0) {
+            Ordering::Equal
+        } else {
+            (self.0.0, &self.0.1).cmp(&(other.0.0, &other.0.1))
+        }
     }
 }
 
@@ -68,23 +77,44 @@ impl fmt::Debug for Symbol {
 /// assert!(z < a && a < symbols.get("computed"));
 /// ```
 #[derive(Clone, Debug, Default)]
-pub struct Symbols(HashMap<Box<str>, Symbol>);
+pub struct Symbols {
+    table: HashMap<Box<str>, Symbol>,
+    model_values: Vec<Symbol>,
+}
 
 impl Symbols {
     /// The symbol for a text of the model; a new one ranks after all earlier ones.
     pub fn intern(&mut self, text: &str) -> Symbol {
-        let rank = self.0.len() as u32;
-        self.0.entry_ref(text).or_insert_with(|| Symbol(Arc::new((rank, text.into())))).clone()
+        let rank = self.table.len() as u32;
+        self.table.entry_ref(text).or_insert_with(|| Symbol(Arc::new((rank, text.into(), None)))).clone()
+    }
+
+    /// Like `intern`, for a model value of TLA+: one that is named like `A_1` has the type `A`.
+    pub fn intern_model_value(&mut self, text: &str) -> Symbol {
+        let mut symbol = self.intern(text);
+        if let &[letter, b'_', _, ..] = text.as_bytes() {
+            symbol = Symbol(Arc::new((symbol.0.0, text.into(), Some(letter))));
+            self.table.insert(text.into(), symbol.clone());
+        }
+        if !self.model_values.contains(&symbol) {
+            self.model_values.push(symbol.clone());
+        }
+        symbol
+    }
+
+    /// The model values of TLA+, by first appearance.
+    pub fn model_values(&self) -> &[Symbol] {
+        &self.model_values
     }
 
     /// The symbol for a computed text. Those that the model lacks rank last, alphabetically, whatever the timing.
     pub fn get(&self, text: &str) -> Symbol {
-        self.0.get(text).cloned().unwrap_or_else(|| Symbol(Arc::new((u32::MAX, text.into()))))
+        self.table.get(text).cloned().unwrap_or_else(|| Symbol(Arc::new((u32::MAX, text.into(), None))))
     }
 
     /// The model's symbols, by rank.
     pub fn ranked(&self) -> Vec<Symbol> {
-        let mut symbols: Vec<_> = self.0.values().cloned().collect();
+        let mut symbols: Vec<_> = self.table.values().cloned().collect();
         symbols.sort();
         symbols
     }

@@ -21,7 +21,8 @@ pub type State = Vec<Value>;
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Value {
-    /// Equal to itself alone and comparable with anything: a model value or a member of an enumeration.
+    /// A model value or a member of an enumeration. It equals itself alone, and unless it has a
+    /// [type](Symbol::atom_type) it can be compared with anything.
     Atom(Symbol),
     Bool(bool),
     Int(i64),

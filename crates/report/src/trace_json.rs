@@ -1,7 +1,7 @@
 //! Traces for other tools: the Informal Trace Format (ITF), and the JSON of TLC's `-dumpTrace`.
 
 use serde_json::{Map, Value as Json, json};
-use throng_model::{Function, Label, Trace, Value};
+use throng_model::{Function, Trace, Value};
 
 use crate::Report;
 use crate::json::without_nulls;
@@ -48,24 +48,7 @@ impl Report {
 
     /// A trace as TLC's `-dumpTrace json` writes it: numbered states, and the steps between them.
     pub fn tlc_json(&self, trace: &Trace) -> Json {
-        let numbered = |index: usize| {
-            let values = trace.steps[index].state.iter().map(|value| self.plain_value(value));
-            json!([index + 1, Json::from_iter(trace.variables.iter().cloned().zip(values))])
-        };
-        let count = trace.steps.len();
-        let edge = |from, label: &Option<Label>, to| {
-            let name = label.as_ref().map_or("Unknown", |label| &self.model[label.action].name);
-            json!([numbered(from), {"name": name}, numbered(to)])
-        };
-        let forward = (1..count).map(|to| edge(to - 1, &trace.steps[to].label, to));
-        let closing = trace.loops_to.map(|to| edge(count - 1, &trace.closing, to));
-        json!({
-            "counterexample": {
-                "action": Json::from_iter(forward.chain(closing)),
-                "state": Json::from_iter((0..count).map(numbered)),
-            },
-            "vars": trace.variables,
-        })
+        self.plain_value(&self.model.trace_file_record(trace))
     }
 
     /// Sets and sequences are both arrays here, and every key is a string.

@@ -18,6 +18,8 @@ pub struct CheckOptions {
     pub print: Option<Printer>,
     /// Join this cluster for the search.
     pub hosts: Option<Hosts>,
+    /// What `TLCGet` gives for keys such as `"-Dname"`.
+    pub properties: Vec<(String, String)>,
 }
 
 /// Do the properties hold on this one finite instance?
@@ -49,7 +51,10 @@ impl CheckOptions {
         }
         let host = Arc::new(SystemHost::new(self.allow_io, self.print.clone()));
         let mut outcome = match Instance::new(model.clone(), Settings { seed: self.seed, host: host.clone() }) {
-            Ok(instance) => throng_explore::check(&Arc::new(instance), &search, control),
+            Ok(instance) => {
+                self.properties.iter().for_each(|(key, value)| instance.publish(key, model.string(value)));
+                throng_explore::check(&Arc::new(instance), &search, control)
+            }
             Err(errors) => Outcome::error(errors),
         };
         outcome.diagnostics.extend(host.warnings());

@@ -6,7 +6,7 @@ LOCAL INSTANCE Naturals
 EmptyBag == <<>>
 SetToBag(set) == [member \in set |-> 1]
 BagToSet(bag) == DOMAIN bag
-BagIn(member, bag) == member \in DOMAIN bag
+BagIn(member, bag) == member \in DOMAIN bag /\ bag[member] > 0
 CopiesIn(member, bag) == IF member \in DOMAIN bag THEN bag[member] ELSE 0
 
 IsABag(value) == Native

@@ -113,7 +113,7 @@ impl Config {
 
     fn parse(&mut self, loader: &mut Loader, text: &Text) {
         // A `.tla` file can carry its configuration between `---- CONFIG Name ----` and `====`.
-        let embedded = lexer::headers(&text.content, "CONFIG").next().map(|(start, _)| start);
+        let embedded = lexer::further(&text.content, "CONFIG").next().map(|(start, _)| start);
         let start = embedded.map_or(0, |start| start + text.content[start..].find('\n').unwrap_or(0));
         let end = embedded.and_then(|_| text.content[start..].find("====")).map_or(text.content.len(), |at| start + at);
         let mut parser = Parser::new(text.file, &text.content[..end], start);
@@ -273,7 +273,7 @@ fn value(parser: &mut Parser, symbols: &mut Symbols) -> Parsed<Value> {
         }
         Kind::String => Value::Str(symbols.intern(&lexer::unquote(spelling))),
         Kind::Name | Kind::Mark(_) if spelling.contains(char::is_alphabetic) && !ends_section(parser) => {
-            Value::Atom(symbols.intern(spelling))
+            Value::Atom(symbols.intern_model_value(spelling))
         }
         _ => {
             let help =

@@ -33,6 +33,7 @@ pub fn apply(resolver: &mut Resolver, config: &Config, options: &Options) {
         settings.behaviour(options);
     }
     let errors = settings.levels.errors;
+    options.additions.apply(resolver);
     resolver.diagnostics.extend(errors);
     for error in resolver.diagnostics[first_new..].iter_mut().filter(|diagnostic| diagnostic.is_error()) {
         error.code = match error.code {

@@ -47,34 +47,24 @@ impl Levels {
     }
 
     fn compute(&mut self, model: &Model, expr: &Expr) -> Level {
-        match &expr.kind {
-            Kind::Literal(_) | Kind::Parameter(_) => Level::Constant,
-            Kind::Variable(_) => Level::State,
+        let parts = match &expr.kind {
             Kind::Local(_, arguments) | Kind::Call(_, arguments) => self.application(model, expr, arguments),
             Kind::Let(values, body) => {
                 self.enter_let(model, values);
                 self.of(model, body)
             }
             Kind::Prime(operand) | Kind::Unchanged(operand) => {
-                self.at_most(model, Level::State, operand, "what is primed or UNCHANGED");
-                Level::Action
+                self.at_most(model, Level::State, operand, "what is primed or UNCHANGED")
             }
-            Kind::Enabled(action) => {
-                self.at_most(model, Level::Action, action, "the operand of ENABLED");
-                Level::State
-            }
+            Kind::Enabled(action) => self.at_most(model, Level::Action, action, "the operand of ENABLED"),
             Kind::StepOrStutter(action, subscript) | Kind::ChangingStep(action, subscript) => {
-                self.subscripted(model, action, subscript);
-                Level::Action
+                self.subscripted(model, action, subscript)
             }
-            Kind::Compose(first, second) => {
-                self.values(model, [first, second]);
-                Level::Action
+            Kind::Compose(first, second) => self.values(model, [first, second]),
+            Kind::Temporal(Temporal::WeakFairness | Temporal::StrongFairness, operands) => {
+                self.subscripted(model, &operands[0], &operands[1])
             }
-            Kind::Temporal(temporal, operands) => {
-                self.temporal(model, *temporal, operands);
-                Level::Temporal
-            }
+            Kind::Temporal(temporal, operands) => self.temporal(model, *temporal, operands),
             Kind::And(operands) | Kind::Or(operands) | Kind::Op(Op::Not | Op::Equivalent, operands) => {
                 self.connective(model, operands)
             }
@@ -82,7 +72,8 @@ impl Levels {
             Kind::Bind(Binder::Forall | Binder::Exists, bounds, body) => self.quantifier(model, bounds, body),
             Kind::Op(op, operands) if *op != Op::Record => self.values(model, operands),
             _ => expr.children().into_iter().map(|child| self.of(model, child)).max().unwrap_or_default(),
-        }
+        };
+        expr.kind.level(parts)
     }
 
     pub fn enter_let(&mut self, model: &Model, values: &[(LocalId, Expr)]) {
@@ -171,9 +162,9 @@ impl Levels {
         levels.max().unwrap_or_default()
     }
 
-    fn subscripted(&mut self, model: &Model, action: &Expr, subscript: &Expr) {
-        self.at_most(model, Level::Action, action, "what has a subscript");
-        self.at_most(model, Level::State, subscript, "a subscript");
+    fn subscripted(&mut self, model: &Model, action: &Expr, subscript: &Expr) -> Level {
+        let action = self.at_most(model, Level::Action, action, "what has a subscript");
+        action.max(self.at_most(model, Level::State, subscript, "a subscript"))
     }
 
     /// The rules that keep formulas blind to stuttering. TLA+ applies them to a definition as written, whatever its
@@ -185,10 +176,7 @@ impl Levels {
         }
     }
 
-    fn temporal(&mut self, model: &Model, temporal: Temporal, operands: &[Expr]) {
-        if let (Temporal::WeakFairness | Temporal::StrongFairness, [action, subscript]) = (temporal, operands) {
-            return self.subscripted(model, action, subscript);
-        }
+    fn temporal(&mut self, model: &Model, temporal: Temporal, operands: &[Expr]) -> Level {
         for operand in operands {
             let is_guarded = matches!(
                 (temporal, &operand.kind),
@@ -198,6 +186,7 @@ impl Levels {
                 self.refuse_bare_action(operand);
             }
         }
+        Level::Temporal
     }
 
     fn connective<'a>(&mut self, model: &Model, operands: impl IntoIterator<Item = &'a Expr>) -> Level {

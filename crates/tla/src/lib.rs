@@ -4,6 +4,7 @@
 //! checks levels, and `configure` applies the `.cfg`. The crate does no I/O: texts come through [`Files`].
 
 mod actions;
+mod additions;
 mod behaviour;
 mod config;
 mod configure;
@@ -23,6 +24,7 @@ use std::path::{Path, PathBuf};
 use hashbrown::HashSet;
 use throng_model::{Diagnostic, Model};
 
+pub use additions::{Additions, TraceFormat};
 pub use files::Files;
 pub use notation::Tla;
 pub use prompt::read_expression;
@@ -44,6 +46,7 @@ pub struct Options {
     pub properties: Vec<String>,
     /// State predicates to check besides those.
     pub invariants: Vec<String>,
+    pub additions: Additions,
     /// Leave constants without a value free, and collect the specification's predicates as hints.
     pub prove: bool,
     /// Constants and definitions that the `.cfg` is not to fix.
@@ -61,8 +64,12 @@ pub fn read(path: &Path, files: &dyn Files, options: &Options) -> (Model, Vec<Di
     let config = Config::read(&mut loader, Some(path), options);
     let root = loader.root(path);
     if config.named(Word::Possible).next().is_some() {
-        loader.built_in("_Possible");
+        loader.require("_Possible");
     }
+    for text in options.properties.iter().chain(&options.invariants).chain(&options.assume) {
+        loader.require_instances_in(text);
+    }
+    options.additions.load(&mut loader);
     let Some(root) = root.filter(|_| !loader.incomplete) else { return finish(loader.model, loader.diagnostics) };
     let mut resolver = Resolver::new(loader, &config);
     resolver.root(&root);

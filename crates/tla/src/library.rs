@@ -11,9 +11,9 @@ macro_rules! modules {
 const MODULES: &[(&str, &str)] = modules! {
     Naturals Integers Sequences FiniteSets TLC Bags Reals TLCExt Randomization Json RealTime Toolbox _Possible
     Folds Functions FiniteSetsExt SequencesExt BagsExt Bitwise Combinatorics CSV DyadicRationals Relation Graphs
-    UndirectedGraphs GraphViz IOUtils Statistics SVG VectorClocks
+    UndirectedGraphs GraphViz IOUtils Statistics SVG VectorClocks Quorum
     TLAPS NaturalsInduction WellFoundedInduction FiniteSetTheorems SequenceTheorems FunctionTheorems
-    SequencesExtTheorems
+    SequencesExtTheorems FiniteSetsExtTheorems FoldsTheorems GraphTheorems QuorumTheorems _Flags
 };
 
 pub fn names() -> impl Iterator<Item = &'static str> {
@@ -44,7 +44,7 @@ pub fn arity(module: &str, name: &str) -> Option<usize> {
 
 /// The built-in module to extend for an unknown name.
 pub fn module_defining(name: &str) -> Option<&'static str> {
-    names().find(|module| arity(module, name).is_some())
+    names().find(|module| !module.starts_with('_') && arity(module, name).is_some())
 }
 
 /// The identifiers that TLC meets in its own text of a module, in order, as they rank strings.

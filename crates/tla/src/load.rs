@@ -169,6 +169,23 @@ impl<'a> Loader<'a> {
         self.module(&text, 0, Origin::BuiltIn)
     }
 
+    /// Loads a module that the `.cfg` or the command line needs.
+    pub fn require(&mut self, name: &str) {
+        self.import(
+            &Ident { name: name.into(), span: Span::NONE },
+            &Text { file: 0, content: "".into() },
+            Origin::User,
+        );
+        self.intern_strings();
+    }
+
+    /// Loads the modules that an expression names. Its errors are reported when it is read.
+    pub fn require_instances_in(&mut self, expression: &str) {
+        let mut parser = Parser::new(0, expression, 0);
+        _ = parser.expression();
+        parser.instances.iter().for_each(|module| self.require(&module.name));
+    }
+
     fn import(&mut self, name: &Ident, importer: &Text, origin: Origin) {
         if let Some(first) = self.open.iter().position(|open| *open == name.name) {
             let cycle = self.open[first..].join(" → ");
@@ -182,8 +199,8 @@ impl<'a> Loader<'a> {
         let on_disk = paths.enumerate().find(|(_, path)| self.files.exists(path));
         if let Some((0, path)) = &on_disk {
             self.file(path, Origin::User, name.span);
-        } else if let Some((start, _)) =
-            lexer::headers(&importer.content, "MODULE").find(|found| *found.1 == *name.name)
+        } else if let Some(start) = lexer::further(&importer.content, "MODULE")
+            .find_map(|(start, found)| (*found == *name.name).then_some(start))
         {
             self.module(importer, start, origin);
         } else if let Some((_, path)) = &on_disk {

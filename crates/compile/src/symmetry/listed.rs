@@ -27,7 +27,7 @@ impl Group {
         let mut atoms = Vec::new();
         for &generator in generators {
             let (domain, images) = operations.pairs(generator)?;
-            (operations.set(&mut images.to_vec())? == domain && images.iter().all(|image| image.tag() == Handle::ATOM))
+            (operations.set(&mut images.to_vec())? == domain && images.iter().all(|image| image.is_atom()))
                 .then_some(())?;
             atoms.extend(images);
         }
@@ -89,7 +89,7 @@ impl Group {
 
 fn image(value: Handle, permutation: Handle, operations: &Operations) -> Option<Handle> {
     let Some(node) = operations.heap().node(value) else {
-        let moved = (value.tag() == Handle::ATOM).then(|| operations.lookup(permutation, value));
+        let moved = value.is_atom().then(|| operations.lookup(permutation, value));
         return Some(moved.flatten().unwrap_or(value));
     };
     operations.cached(PERMUTE, value, permutation, || {

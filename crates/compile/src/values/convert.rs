@@ -66,8 +66,11 @@ impl Operations {
             Value::Bool(truth) => Some(Handle::bool(*truth)),
             Value::Int(number) => Handle::int(*number),
             Value::Real(_) => None,
-            Value::Str(text) => text.rank().map(|rank| Handle::tagged(rank, Handle::STRING)),
-            Value::Atom(name) => name.rank().map(|rank| Handle::tagged(rank, Handle::ATOM)),
+            Value::Str(text) => text.rank().and_then(|rank| Handle::ranked(rank, Handle::STRING)),
+            Value::Atom(name) => {
+                let tag = u32::from(name.atom_type().unwrap_or(0)) << 4 | Handle::ATOM;
+                name.rank().and_then(|rank| Handle::ranked(rank, tag))
+            }
             Value::Set(members) => {
                 let known = self.converted.borrow().large_sets.get(&members.as_ptr().addr()).copied();
                 return known.or_else(|| self.sorted_set(&all(members)?));
@@ -110,7 +113,7 @@ impl Operations {
         match handle.tag() {
             Handle::BOOL => return Value::Bool(handle == Handle::TRUE),
             Handle::STRING => return Value::Str(self.universe.symbols[handle.rank()].clone()),
-            Handle::ATOM => return Value::Atom(self.universe.symbols[handle.rank()].clone()),
+            _ if handle.is_atom() => return Value::Atom(self.universe.symbols[handle.rank()].clone()),
             _ => {}
         }
         if let Some(known) = self.converted.borrow().values.get(&handle) {

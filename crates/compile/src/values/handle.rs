@@ -4,7 +4,8 @@ use std::num::NonZeroU32;
 
 /// A small value, or the place of a larger one in the [`Heap`](super::Heap). Equal values have equal handles.
 ///
-/// The low bits tell which: `1` an integer, `0010` a Boolean, `0110` a string, `1010` an atom, `00` a node.
+/// The low bits tell which: `1` an integer, `0010` a Boolean, `0110` a string, `1010` an atom, `00` a node. The next
+/// seven hold the letter of a typed atom, so that atoms of different types have different tags.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[repr(transparent)]
 pub struct Handle(NonZeroU32);
@@ -17,13 +18,25 @@ impl Handle {
     pub const ZERO: Handle = Handle::small(0);
     pub const ONE: Handle = Handle::small(1);
 
-    pub const TAG_MASK: u32 = 0b1111;
+    pub const TAG_MASK: u32 = (1 << Handle::TAG_BITS) - 1;
+    const TAG_BITS: u32 = 11;
     pub const BOOL: u32 = 0b0010;
     pub const STRING: u32 = 0b0110;
     pub const ATOM: u32 = 0b1010;
 
     pub const fn tagged(rank: u32, tag: u32) -> Handle {
-        Handle(NonZeroU32::new(rank << 4 | tag).unwrap())
+        Handle(NonZeroU32::new(rank << Handle::TAG_BITS | tag).unwrap())
+    }
+
+    /// A string or an atom, if its rank fits.
+    pub fn ranked(rank: u32, tag: u32) -> Option<Handle> {
+        (rank < 1 << (31 - Handle::TAG_BITS)).then(|| Handle::tagged(rank, tag))
+    }
+
+    /// Unlike a test for the tag `ATOM`, this takes in typed atoms.
+    #[inline]
+    pub fn is_atom(self) -> bool {
+        self.bits() & 0b1111 == Handle::ATOM
     }
 
     /// `number` must fit in 31 bits.
@@ -72,7 +85,7 @@ impl Handle {
     }
 
     pub fn rank(self) -> usize {
-        (self.bits() >> 4) as usize
+        (self.bits() >> Handle::TAG_BITS) as usize
     }
 
     /// Whether both are small and of one kind, so that their bits, read as signed, are in the order of their values.

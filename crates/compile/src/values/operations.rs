@@ -255,6 +255,7 @@ impl Operations {
         }
         let is_boxed = |value| self.items(Form::Boxed, value).is_some();
         match (a.tag(), b.tag()) {
+            (Handle::ATOM, _) | (_, Handle::ATOM) if a.is_atom() && b.is_atom() => Some(a.bits().cmp(&b.bits())),
             (Handle::ATOM, _) if !is_boxed(b) => Some(Ordering::Less),
             (_, Handle::ATOM) if !is_boxed(a) => Some(Ordering::Greater),
             _ => {

@@ -6,13 +6,16 @@
 use std::cell::RefCell;
 use std::ops::ControlFlow;
 
+use fastrand::Rng;
 use smallvec::SmallVec;
 use throng_model::{ActionId, Binder, Bound, Expr, Kind, Label, Op, Set, State, Value, VariableId};
 
+use super::binders::with_key;
 use super::cache::Reads;
 use super::states::{Partial, View};
 use super::{Env, Evaluator};
 use crate::error::{Cause, Fault, Result};
+use crate::natives::shuffled;
 use crate::values::{Members, apply, members};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -54,6 +57,8 @@ pub struct Generator<'a> {
     /// The last action mark on the way here, with its arguments.
     mark: Option<(ActionId, &'a [Expr], &'a Env<'a>, &'a Expr)>,
     observer: Option<Observer<'a>>,
+    /// If given, it decides the order of alternatives.
+    random: Option<&'a RefCell<Rng>>,
 }
 
 impl Evaluator<'_> {
@@ -61,18 +66,20 @@ impl Evaluator<'_> {
         let (sink, target) = (RefCell::new(sink), &self.blank());
         let evaluator = Evaluator { current: View::Partial(target), next: View::Absent, ..*self };
         let finish = |generator: &Generator| Ok(flow(sink.borrow_mut()(generator.state()?)));
-        let generator = Generator { evaluator, target, primes: false, mark: None, observer: None };
+        let generator = Generator { evaluator, target, primes: false, mark: None, observer: None, random: None };
         generator.explore(init, &Env::Empty, &Rest::Finish(&finish)).map(drop)
     }
 
     pub fn successors(
         &self,
         action: &Expr,
+        seed: Option<u64>,
         sink: &mut dyn FnMut(State, Option<Label>) -> ControlFlow<()>,
     ) -> Result<()> {
-        let sink = RefCell::new(sink);
+        let (sink, random) = (RefCell::new(sink), seed.map(|seed| RefCell::new(Rng::with_seed(seed))));
         let finish = |generator: &Generator| Ok(flow(sink.borrow_mut()(generator.state()?, generator.label())));
-        self.generate(action, &Env::Empty, None, &finish).map(drop)
+        let (target, random) = (&self.blank(), random.as_ref());
+        Generator { random, ..self.generator(target) }.explore(action, &Env::Empty, &Rest::Finish(&finish)).map(drop)
     }
 
     #[inline(never)]
@@ -96,11 +103,15 @@ impl Evaluator<'_> {
         finish: &dyn Fn(&Generator) -> Result<Flow>,
     ) -> Result<Flow> {
         let target = &self.blank();
-        let evaluator = Evaluator { next: View::Partial(target), ..*self };
-        let generator = Generator { evaluator, target, primes: true, mark: None, observer };
+        let generator = Generator { observer, ..self.generator(target) };
         let (result, reads) = self.run.watch(|| generator.explore(action, env, &Rest::Finish(finish)));
         self.run.note(Reads { next: false, ..reads });
         result
+    }
+
+    fn generator<'g>(&'g self, target: &'g Partial) -> Generator<'g> {
+        let evaluator = Evaluator { next: View::Partial(target), ..*self };
+        Generator { evaluator, target, primes: true, mark: None, observer: None, random: None }
     }
 
     /// Runs `then` from each state that a step of `first` leads to. Variables that `then` does not read need no value.
@@ -139,6 +150,11 @@ fn each<T>(alternatives: impl IntoIterator<Item = T>, mut explore: impl FnMut(T)
         }
     }
     Ok(Flow::Exhausted)
+}
+
+fn each_at_random(set: &Value, random: &RefCell<Rng>, mut explore: impl FnMut(Value) -> Result<Flow>) -> Result<Flow> {
+    let random = random.borrow_mut().fork();
+    each(shuffled(set, random)?, |member| explore(member?))
 }
 
 impl Generator<'_> {
@@ -212,9 +228,19 @@ impl Generator<'_> {
         }
         evaluator.within(expr, env, || match &expr.kind {
             Kind::And(conjuncts) => self.conjunction(conjuncts, env, rest),
+            Kind::Or(disjuncts) if let Some(random) = self.random => {
+                let mut disjuncts: Vec<_> = disjuncts.iter().collect();
+                random.borrow_mut().shuffle(&mut disjuncts);
+                each(disjuncts, |disjunct| self.explore(disjunct, env, rest))
+            }
             Kind::Or(disjuncts) => self.disjunction(disjuncts, env, rest),
             Kind::Implies(premise, _) if !evaluator.truth(premise, env)? => Ok(Flow::Proceed),
             Kind::Implies(_, body) | Kind::Relation(_, body) => self.step(body, env, rest),
+            Kind::Bind(Binder::Exists, bounds, body) if let Some(random) = self.random => {
+                each_at_random(&evaluator.keys(bounds, env)?, random, |key| {
+                    with_key(bounds, &key, env, &mut |env| self.explore(body, env, rest))
+                })
+            }
             Kind::Bind(Binder::Exists, bounds, body) => self.exists(expr, bounds, body, env, rest),
             Kind::Bind(Binder::Forall, bounds, body) => {
                 let sets = evaluator.domains(bounds, env)?.iter().map(members).collect::<Result<SmallVec<[_; 2]>>>()?;
@@ -322,6 +348,9 @@ impl Generator<'_> {
             Op::In => evaluator.value(&operands[1], env)?,
             _ => apply(Op::Subsets, &[evaluator.value(&operands[1], env)?], &evaluator.model().symbols)?,
         };
+        if let Some(random) = self.random {
+            return each_at_random(&choices, random, |value| self.alternative(rest, || assign(value)));
+        }
         let mut choices = Members::of(&choices)?.peekable();
         self.go_on_if(choices.peek().is_some(), expr, env);
         each(choices, |value: Value| self.alternative(rest, || assign(value)))

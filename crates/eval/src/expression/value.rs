@@ -9,7 +9,7 @@ use super::cache::Cache;
 use super::env::{Binding, Thunk};
 use super::{Env, Evaluator};
 use crate::error::{Fault, Result};
-use crate::values::{Access, apply, equal, function_on, index, settle};
+use crate::values::{Access, apply, contains, equal, function_on, index, settle};
 use crate::{At, Operand, natives};
 
 impl Evaluator<'_> {
@@ -189,7 +189,10 @@ impl Evaluator<'_> {
     fn update(&self, old: &Value, path: &[Value], update: &Update, env: &Env) -> Result<Value> {
         let [key, deeper @ ..] = path else { return self.settled(&update.value, &env.with(&update.old, old)) };
         let function = old.function()?;
-        let Some(at) = function.position(key) else { return Ok(old.clone()) };
+        let Some(at) = function.position(key) else {
+            // A key of another kind than the domain's members is an error.
+            return contains(&Value::Set(function.domain.clone()), key).map(|_| old.clone());
+        };
         let new = self.update(&function.values[at], deeper, update, env)?;
         let mut values = function.values.clone();
         values[at] = new;

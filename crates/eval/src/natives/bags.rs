@@ -9,8 +9,13 @@ use crate::error::{Fault, Result};
 use crate::values::{Access, check_size, function_on, overflow, set_of, settle};
 
 fn counts(bag: &Value) -> Result<Vec<(Value, i64)>> {
+    counts_from(1, bag)
+}
+
+/// As in TLC, some operators let a bag keep the elements that it has no copies of.
+fn counts_from(least: i64, bag: &Value) -> Result<Vec<(Value, i64)>> {
     let count = |(element, count): (&Value, &Value)| match count {
-        Value::Int(count @ 1..) => Ok((element.clone(), *count)),
+        Value::Int(count) if *count >= least => Ok((element.clone(), *count)),
         _ => Err(Fault::expected("a bag", bag)),
     };
     bag.function()?.pairs().map(count).collect()
@@ -45,7 +50,7 @@ pub fn sum(bags: &[Value]) -> Result<Value> {
 }
 
 pub fn subtract(call: &Call) -> Result<Value> {
-    let (kept, removed) = (counts(&call.operand(0)?)?, counts(&call.operand(1)?)?);
+    let (kept, removed) = (counts_from(0, &call.operand(0)?)?, counts_from(0, &call.operand(1)?)?);
     bag_of(kept.into_iter().chain(removed.into_iter().map(|(element, count)| (element, -count))))
 }
 
@@ -63,7 +68,7 @@ pub fn is_sub_bag(call: &Call) -> Result<Value> {
     let larger = call.operand(1)?;
     let larger = larger.function()?;
     let fits = |so_far, (element, count): &(Value, i64)| Ok(so_far && *count <= copies(larger, element)?);
-    counts(&call.operand(0)?)?.iter().try_fold(true, fits).map(Value::Bool)
+    counts_from(0, &call.operand(0)?)?.iter().try_fold(true, fits).map(Value::Bool)
 }
 
 pub fn sub_bags(call: &Call) -> Result<Value> {

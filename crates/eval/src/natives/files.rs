@@ -10,21 +10,30 @@ use crate::error::{Fault, Result};
 use crate::values::Access;
 
 pub fn read(call: &Call, path: &Value) -> Result<String> {
-    read_if_present(call, path)?.ok_or_else(|| Fault::new(format!("cannot read {path}: there is no such file")))
+    as_text(read_bytes(call, path)?, path)
 }
 
-fn read_if_present(call: &Call, path: &Value) -> Result<Option<String>> {
-    let unreadable = |error: &dyn std::error::Error| Fault::new(format!("cannot read {path}: {error}"));
-    let text = match call.instance.world.host.read(path.text()?) {
-        Ok(bytes) => String::from_utf8(bytes).map_err(|error| unreadable(&error))?,
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-        Err(error) => return Err(unreadable(&error)),
-    };
-    Ok(Some(text.trim_start_matches('\u{feff}').into()))
+pub fn read_bytes(call: &Call, path: &Value) -> Result<Vec<u8>> {
+    read_if_present(call, path)?.ok_or_else(|| unreadable(path, "there is no such file"))
 }
 
-pub fn write(call: &Call, path: &Value, text: &str, append: bool) -> Result<Value> {
-    let written = call.instance.world.host.write(path.text()?, text.as_bytes(), append);
+fn read_if_present(call: &Call, path: &Value) -> Result<Option<Vec<u8>>> {
+    match call.instance.world.host.read(path.text()?) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        read => read.map(Some).map_err(|error| unreadable(path, error)),
+    }
+}
+
+fn as_text(bytes: Vec<u8>, path: &Value) -> Result<String> {
+    Ok(String::from_utf8(bytes).map_err(|error| unreadable(path, error))?.trim_start_matches('\u{feff}').into())
+}
+
+fn unreadable(path: &Value, why: impl std::fmt::Display) -> Fault {
+    Fault::new(format!("cannot read {path}: {why}"))
+}
+
+pub fn write(call: &Call, path: &Value, content: impl AsRef<[u8]>, append: bool) -> Result<Value> {
+    let written = call.instance.world.host.write(path.text()?, content.as_ref(), append);
     written.map(|()| Value::Bool(true)).map_err(|error| Fault::new(format!("cannot write {path}: {error}")))
 }
 
@@ -48,7 +57,7 @@ pub fn serialize(call: &Call) -> Result<Value> {
     let (value, path, options) = (call.value(0)?, call.operand(1)?, call.operand(2)?);
     let append = call.field(&options, "openOptions")?.sequence()?.contains(&call.string("APPEND"));
     match format_of(call, &options)?.as_str() {
-        "NDJSON" => write(call, &path, &json::lines(&value)?, append),
+        "NDJSON" => write(call, &path, json::lines(&value)?, append),
         "TXT" => {
             let written = value.text().and_then(|text| write(call, &path, text, append));
             Ok(report(call, written.map(|_| "Finish writing to the file with success!")))
@@ -66,7 +75,10 @@ pub fn deserialize(call: &Call) -> Result<Value> {
 
 /// A missing file has no rows.
 pub fn read_csv(call: &Call) -> Result<Value> {
-    let rows = |index| read_if_present(call, &call.operand(index)?).map(Option::unwrap_or_default);
+    let rows = |index| {
+        let path = call.operand(index)?;
+        as_text(read_if_present(call, &path)?.unwrap_or_default(), &path)
+    };
     if call.native == Native::CsvRecords {
         return Ok(Value::Int(rows(0)?.lines().count() as i64));
     }
@@ -79,7 +91,7 @@ pub fn read_csv(call: &Call) -> Result<Value> {
 
 pub fn write_csv(call: &Call) -> Result<Value> {
     let cells: Vec<_> = call.operand(1)?.sequence()?.iter().map(Value::to_string).collect();
-    write(call, &call.operand(2)?, &(fill(call.operand(0)?.text()?, &cells)? + "\n"), true)
+    write(call, &call.operand(2)?, fill(call.operand(0)?.text()?, &cells)? + "\n", true)
 }
 
 pub fn write_csv_record(call: &Call) -> Result<Value> {
@@ -90,5 +102,5 @@ pub fn write_csv_record(call: &Call) -> Result<Value> {
         text = record.domain.iter().map(Value::text).collect::<Result<Vec<_>>>()?.join(delimiter) + "\n";
     }
     text += &record.values.iter().map(Value::to_string).collect::<Vec<_>>().join(delimiter);
-    write(call, &call.operand(3)?, &(text + "\n"), true)
+    write(call, &call.operand(3)?, text + "\n", true)
 }

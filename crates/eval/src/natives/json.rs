@@ -1,4 +1,4 @@
-//! The module Json, and the form in which `IOSerialize` keeps values.
+//! The module Json.
 
 use serde_json::{Value as Json, json};
 use throng_model::{Native, Value};
@@ -17,10 +17,15 @@ pub fn to_text(call: &Call) -> Result<Value> {
     Ok(call.string(&json.to_string()))
 }
 
+/// Whether two values are written alike, but for the order of fields.
+pub fn have_same(call: &Call) -> Result<Value> {
+    Ok(Value::Bool(to_json(&call.value(0)?)? == to_json(&call.value(1)?)?))
+}
+
 pub fn write(call: &Call) -> Result<Value> {
     let value = call.value(1)?;
     let text = if call.native == Native::JsonSerialize { to_json(&value)?.to_string() } else { lines(&value)? };
-    files::write(call, &call.operand(0)?, &text, false)
+    files::write(call, &call.operand(0)?, text, false)
 }
 
 /// One line for each item of a sequence.
@@ -52,7 +57,7 @@ fn to_json(value: &Value) -> Result<Json> {
         Value::Set(members) => members.iter().map(to_json).collect(),
         Value::Function(function) if function.is_sequence() => function.values.iter().map(to_json).collect(),
         Value::Function(function) => function.pairs().map(|(key, value)| Ok((plain(key), to_json(value)?))).collect(),
-        Value::Lazy(_) => Err(unwritable(value)),
+        Value::Lazy(_) => Err(Fault::new(format!("cannot write {} as JSON", Brief(value)))),
     }
 }
 
@@ -72,40 +77,5 @@ fn from_json(call: &Call, json: &Json) -> Result<Value> {
             let fields = fields.iter().map(|(name, value)| Ok((name.as_str(), from_json(call, value)?)));
             call.record(fields.collect::<Result<Vec<_>>>()?)
         }
-    })
-}
-
-fn unwritable(value: &Value) -> Fault {
-    Fault::new(format!("cannot write {} to a file", Brief(value)))
-}
-
-pub fn save(call: &Call) -> Result<Value> {
-    files::write(call, &call.operand(1)?, &to_tagged(&call.value(0)?)?.to_string(), false)
-}
-
-pub fn load(call: &Call) -> Result<Value> {
-    let value = parse(call)?.first().and_then(|json| from_tagged(call, json));
-    value.ok_or_else(|| call.misused(0, "a file that throng's `IOSerialize` wrote"))
-}
-
-/// Unlike `to_json`, this loses nothing.
-fn to_tagged(value: &Value) -> Result<Json> {
-    let all = |values: &[Value]| values.iter().map(to_tagged).collect::<Result<Json>>();
-    Ok(match value {
-        Value::Atom(name) => json!(["atom", name.as_str()]),
-        Value::Set(members) => json!(["set", all(members)?]),
-        Value::Function(function) => json!(["function", all(&function.domain)?, all(&function.values)?]),
-        _ => to_json(value)?,
-    })
-}
-
-fn from_tagged(call: &Call, json: &Json) -> Option<Value> {
-    let Json::Array(parts) = json else { return from_json(call, json).ok() };
-    let all = |list: &Json| list.as_array()?.iter().map(|item| from_tagged(call, item)).collect::<Option<Vec<_>>>();
-    Some(match (parts.first()?.as_str()?, &parts[1..]) {
-        ("atom", [name]) => Value::Atom(call.instance.model().symbols.get(name.as_str()?)),
-        ("set", [members]) => Value::set(all(members)?),
-        ("function", [keys, values]) => Value::function(all(keys)?.into_iter().zip(all(values)?)),
-        _ => return None,
     })
 }

@@ -1,6 +1,7 @@
 //! The library operators that TLC implements in Java.
 
 mod bags;
+mod binary;
 mod files;
 mod folds;
 mod graphs;
@@ -17,6 +18,8 @@ mod world;
 
 use throng_model::{LazySet, Native, Set, Value};
 
+pub use binary::to_binary;
+pub(crate) use random::shuffled;
 pub(crate) use world::World;
 
 use crate::error::{Fault, Result};
@@ -141,10 +144,11 @@ pub(crate) fn call(instance: &Instance, native: Native, operands: &mut [Operand]
         PointOnLine => pictures::point_on_line(call),
 
         ToJson | ToJsonArray | ToJsonObject => json::to_text(call),
+        HaveSameJson => json::have_same(call),
         JsonSerialize | NdJsonSerialize => json::write(call),
         JsonDeserialize | NdJsonDeserialize => json::read(call),
-        IoSerialize => json::save(call),
-        IoDeserialize => json::load(call),
+        IoSerialize => binary::save(call),
+        IoDeserialize => binary::load(call),
         Serialize => files::serialize(call),
         Deserialize => files::deserialize(call),
         CsvRead | CsvRecords => files::read_csv(call),
@@ -197,10 +201,10 @@ impl Call<'_, '_> {
     }
 
     fn string(&self, text: &str) -> Value {
-        Value::Str(self.instance.model().symbols.get(text))
+        self.instance.model().string(text)
     }
 
     fn record<'n>(&self, fields: impl IntoIterator<Item = (&'n str, Value)>) -> Value {
-        Value::function(fields.into_iter().map(|(name, value)| (self.string(name), value)))
+        self.instance.model().record(fields)
     }
 }

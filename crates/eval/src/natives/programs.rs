@@ -40,21 +40,47 @@ pub fn outcome(call: &Call, status: i32, stdout: &str, stderr: &str) -> Value {
     ])
 }
 
-/// Fills in a template in Java's style: `%s` is the next argument, `%2$s` the second, `%n` a new line and `%%` itself.
+/// Fills in a template in Java's style: `%s` is the next argument, `%2$s` the second, `%<s` the last one again, `%n` a
+/// new line and `%%` itself. `%-8.3s` pads and cuts, and `%S` gives capitals.
 pub fn fill(template: &str, arguments: &[String]) -> Result<String> {
     let bad = || Fault::new(format!("cannot fill in the template {template:?} with {} arguments", arguments.len()));
-    let (mut filled, mut rest, mut in_turn) = (String::new(), template, arguments.iter());
+    let (mut filled, mut rest, mut in_turn, mut last) = (String::new(), template, arguments.iter(), None);
     while let Some((text, after)) = rest.split_once('%') {
-        let end = after.find(['s', 'n', '%']).ok_or_else(bad)?;
-        let numbered = |field: &str| arguments.get(field.strip_suffix("$s")?.parse::<usize>().ok()?.checked_sub(1)?);
+        let end = after.find(['s', 'S', 'n', '%']).ok_or_else(bad)?;
         filled += text;
-        filled += match &after[..=end] {
-            "%" => "%",
-            "n" => "\n",
-            "s" => in_turn.next().ok_or_else(bad)?,
-            field => numbered(field).ok_or_else(bad)?,
-        };
         rest = &after[end + 1..];
+        let (layout, conversion) = (&after[..end], &after[end..=end]);
+        if let ("", "%" | "n") = (layout, conversion) {
+            filled += if conversion == "n" { "\n" } else { "%" };
+            continue;
+        }
+        let layout = if let Some((number, layout)) = layout.split_once('$') {
+            last = number.parse().ok().and_then(|number: usize| arguments.get(number.checked_sub(1)?));
+            layout
+        } else {
+            last = if layout.contains('<') { last } else { in_turn.next() };
+            layout
+        };
+        let text = last.and_then(|argument| laid_out(argument, &layout.replace('<', ""))).ok_or_else(bad)?;
+        filled += &match conversion {
+            "s" => text,
+            "S" => text.to_uppercase(),
+            _ => return Err(bad()),
+        };
     }
     Ok(filled + rest)
+}
+
+/// `layout` is an optional `-` for padding on the right, an optional width, and an optional `.` with the most characters.
+fn laid_out(text: &str, layout: &str) -> Option<String> {
+    let number = |digits: &str| digits.parse::<u16>().ok().map(usize::from);
+    let (width, text) = match layout.split_once('.') {
+        Some((width, most)) => (width, text.chars().take(number(most)?).collect()),
+        None => (layout, text.to_owned()),
+    };
+    Some(match width.strip_prefix('-') {
+        Some(width) => format!("{text:<0$}", number(width)?),
+        None if width.is_empty() => text,
+        None => format!("{text:>0$}", number(width)?),
+    })
 }

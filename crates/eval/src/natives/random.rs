@@ -7,7 +7,7 @@ use throng_model::{LazySet, Native, Set, Value};
 
 use super::Call;
 use crate::error::{Brief, Fault, Result};
-use crate::values::{Access, MAX_SET_SIZE, Size, check_size, contains, function_on, members, select, size};
+use crate::values::{Access, MAX_SET_SIZE, Members, Size, check_size, contains, function_on, members, select, size};
 
 pub fn element(call: &Call) -> Result<Value> {
     draw(&call.operand(0)?, &mut call.instance.world.random.lock())
@@ -47,6 +47,18 @@ pub fn subsets(call: &Call) -> Result<Value> {
         .map(|_| select(&base, |_| Ok(random.f64() < chance)).map(Value::Set))
         .collect::<Result<_>>()
         .map(Value::Set)
+}
+
+/// The members of a set in a random order. A large set gives some random members first, and then all in order.
+pub fn shuffled(set: &Value, mut random: Rng) -> Result<Box<dyn Iterator<Item = Result<Value>>>> {
+    const DRAWS: u64 = 64;
+    if size(set.any_set()?).exceeds(DRAWS) {
+        let (all, set) = (Members::of(set)?, set.clone());
+        return Ok(Box::new((0..DRAWS).map(move |_| draw(&set, &mut random)).chain(all.map(Ok))));
+    }
+    let mut all = members(set)?.to_vec();
+    random.shuffle(&mut all);
+    Ok(Box::new(all.into_iter().map(Ok)))
 }
 
 /// Each member is as likely as any other.

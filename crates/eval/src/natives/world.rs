@@ -7,9 +7,9 @@ use std::time::Instant;
 
 use hashbrown::HashMap;
 use parking_lot::{Mutex, RwLock};
-use throng_model::{Native, Value};
+use throng_model::{Model, Native, Symbol, Value};
 
-use super::trace::History;
+use super::trace::{self, History};
 use super::{Call, reflection};
 use crate::error::{Brief, Fault, Result};
 use crate::values::Access;
@@ -20,7 +20,9 @@ const COUNTS: [&str; 4] = ["distinct", "generated", "queue", "diameter"];
 pub struct World {
     pub(super) host: Arc<dyn Host>,
     pub(super) random: Mutex<fastrand::Rng>,
-    pub(super) history: History,
+    pub(crate) history: History,
+    /// In the order that numbers them in a binary file.
+    pub(super) model_values: Mutex<Vec<Symbol>>,
     seed: u64,
     /// All threads share them.
     registers: Mutex<BTreeMap<Value, Value>>,
@@ -30,11 +32,12 @@ pub struct World {
 }
 
 impl World {
-    pub fn new(Settings { seed, host }: Settings) -> World {
+    pub fn new(Settings { seed, host }: Settings, model: &Model) -> World {
         World {
             host,
             random: Mutex::new(fastrand::Rng::with_seed(seed)),
             history: History::default(),
+            model_values: Mutex::new(model.symbols.model_values().to_vec()),
             seed,
             registers: Mutex::default(),
             facts: RwLock::default(),
@@ -60,7 +63,7 @@ pub fn get(call: &Call) -> Result<Value> {
     let key = call.operand(0)?;
     let stored = call.instance.world.registers.lock().get(&key).cloned();
     let found = match &key {
-        Value::Str(name) if name.as_str() == "action" => Some(reflection::last_action(call)?),
+        Value::Str(name) if name.as_str() == "action" => Some(trace::last_action(call)?),
         Value::Str(name) if name.as_str() == "spec" => Some(reflection::specification(call)),
         Value::Str(name) => stored.or_else(|| about_the_run(call, name.as_str())),
         _ => key.natural().map(|_| stored)?,
@@ -82,6 +85,10 @@ pub fn set(call: &Call) -> Result<Value> {
         _ => return Err(call.misused(0, "a natural number, or a name that starts with \"s:\"")),
     }
     Ok(Value::Bool(true))
+}
+
+pub fn is_simulation(call: &Call) -> bool {
+    call.instance.world.fact("config").is_some_and(|config| call.field(&config, "mode").is_ok())
 }
 
 fn is_named(key: &Value) -> bool {
@@ -124,6 +131,17 @@ fn default_fields(call: &Call, record: &str) -> Vec<(&'static str, Value)> {
             ("fingerprint", call.string("0")),
             ("install", call.string("")),
         ],
+        "stats" if is_simulation(call) => {
+            let runs = world.fact("diameter").unwrap_or(Value::Int(0));
+            let behaviour = call.record([("actions", trace::action_counts(call)), ("id", runs.clone())]);
+            let numbers =
+                ["generated", "duration"].into_iter().filter_map(|key| Some((key, about_the_run(call, key)?)));
+            // What TLC gives unless it is told to keep further statistics.
+            let unkept = ["distinct", "distinctvalues", "retries"].map(|key| (key, Value::Int(-1)));
+            let others =
+                [("traces", runs), ("behavior", behaviour), ("actions", call.record([])), ("worker", Value::Int(0))];
+            numbers.chain(unkept).chain(others).collect()
+        }
         "stats" => {
             let numbers = COUNTS.into_iter().chain(["duration"]);
             let numbers = numbers.filter_map(|key| Some((key, about_the_run(call, key)?)));

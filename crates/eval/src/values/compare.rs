@@ -7,7 +7,7 @@ use throng_model::{LazySet, Set, Value};
 use super::{Size, settle, size};
 use crate::error::{Brief, Cause, Fault, Result};
 
-/// Compares two settled values in `Value`'s order, and fails on reaching two parts of different kinds, neither an atom.
+/// Compares two settled values in `Value`'s order, and fails on reaching two parts of different kinds.
 pub fn compare(a: &Value, b: &Value) -> Result<Ordering> {
     walk(a, b).map_err(|(left, right)| incomparable(a, b, left, right))
 }
@@ -45,14 +45,17 @@ fn walk<'a>(a: &'a Value, b: &'a Value) -> std::result::Result<Ordering, Clash<'
             Ordering::Equal => walk_lists(&a.values, &b.values),
             order => Ok(order),
         },
-        (Value::Atom(_), _)
-        | (_, Value::Atom(_))
-        | (Value::Bool(_), Value::Bool(_))
-        | (Value::Real(_), Value::Real(_)) => Ok(a.cmp(b)),
+        (Value::Atom(a), Value::Atom(b)) if a.atom_type() == b.atom_type() => Ok(a.cmp(b)),
+        (Value::Bool(_), Value::Bool(_)) | (Value::Real(_), Value::Real(_)) => Ok(a.cmp(b)),
+        _ if is_untyped_atom(a) || is_untyped_atom(b) => Ok(a.cmp(b)),
         (Value::Lazy(x), Value::Lazy(y)) if x == y || (is_basic(x) && is_basic(y)) => Ok(a.cmp(b)),
         (Value::Lazy(_) | Value::Set(_), Value::Lazy(_) | Value::Set(_)) if sizes_differ(a, b) => Ok(a.cmp(b)),
         _ => Err((a, b)),
     }
+}
+
+pub(super) fn is_untyped_atom(value: &Value) -> bool {
+    matches!(value, Value::Atom(atom) if atom.atom_type().is_none())
 }
 
 fn walk_sets<'a>(a: &'a Set, b: &'a Set) -> std::result::Result<Ordering, Clash<'a>> {
@@ -91,6 +94,10 @@ fn incomparable(a: &Value, b: &Value, left: &Value, right: &Value) -> Fault {
         return Fault::because(Cause::Unbounded, format!("{text}: that needs a set that cannot be enumerated"));
     }
     let parts = if std::ptr::eq(a, left) { "they".into() } else { format!("{} and {}", Brief(left), Brief(right)) };
-    Fault::new(format!("{text}: {parts} are of different kinds"))
-        .help("TLA+ does not say whether they are equal; a model value can be compared with anything")
+    Fault::new(format!("{text}: {parts} are of different kinds")).help(match (left, right) {
+        (Value::Atom(_), _) | (_, Value::Atom(_)) => {
+            "a model value named like `A_1` has the type `A`, and can be compared only with untyped ones and its like"
+        }
+        _ => "TLA+ does not say whether they are equal; a model value can be compared with anything",
+    })
 }

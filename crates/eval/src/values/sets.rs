@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use throng_model::{LazySet, Set, Value};
 
+use super::compare::is_untyped_atom;
 use super::{Access, MAX_SET_SIZE, Members, Size, check_size, compare, equal, members, settle, size};
 use crate::error::{Brief, Cause, Fault, Result};
 
@@ -94,7 +95,7 @@ fn is_listed(members: &[Value], value: &Value) -> Result<bool> {
 
 fn of_another_kind(value: &Value, set: impl std::fmt::Display) -> Result<bool> {
     match value {
-        Value::Atom(_) => Ok(false),
+        _ if is_untyped_atom(value) => Ok(false),
         _ => Err(Fault::new(format!(
             "cannot tell whether {} is in {set}, whose members are of another kind",
             Brief(value)

@@ -208,3 +208,13 @@ fn strings_are_sequences_for_four_operators() {
         Head(<<>>) --> error: no Head"#,
     );
 }
+
+#[test]
+fn an_update_needs_a_key_that_can_be_compared() {
+    table(
+        "",
+        r#"[<<1>> EXCEPT ![2] = 3] --> <<1>>
+           [<<1>> EXCEPT !.a = 3] --> error: different kinds
+           [[a |-> 1] EXCEPT ![1] = 3] --> error: different kinds"#,
+    );
+}

@@ -119,3 +119,13 @@ fn json_and_pictures() {
         NodesOfDirectedMultiGraph(1..2, {<<2, 1>>}, [view_width |-> 8, view_height |-> 8])[2] = [x |-> 4, y |-> 2] --> TRUE"#,
     );
 }
+
+#[test]
+fn a_bag_may_keep_an_element_without_copies() {
+    table(
+        "EXTENDS Bags",
+        r"BagIn(1, <<0>>) --> FALSE
+          <<0, 2>> (-) <<0, 1>> --> (2 :> 1)
+          <<0>> \sqsubseteq <<>> --> TRUE",
+    );
+}

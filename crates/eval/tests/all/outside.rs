@@ -88,3 +88,30 @@ fn the_seed_decides_the_draws() {
     let draw = |seed| evaluate_with("RandomSubset(9, 1..999)", Settings { seed, ..Settings::default() }).unwrap();
     assert!(draw(1) == draw(1) && draw(1) != draw(2));
 }
+
+#[test]
+fn templates_pad_cut_and_repeat() {
+    let host = Arc::<Memory>::default();
+    assert_eq!(with(&host, r#"CSVWrite("%3s|%-3s|%<s|%3$.2S|%%%n", <<1, 22, TLCModelValue("abc")>>, "t")"#), "TRUE");
+    assert_eq!(host.read("t").unwrap(), b"  1|22 |22|AB|%\n\n");
+    assert!(with(&host, r#"CSVWrite("%d", <<1>>, "t")"#).starts_with("cannot fill in the template"));
+}
+
+#[test]
+fn binary_files_are_in_the_format_of_tlc() {
+    let host = Arc::<Memory>::default();
+    // A tuple of a string, the same again by its number, an interval, and a function on another.
+    let string = [3, 0, 0, 0, 9, 255, 255, 255, 255, 0, 0, 0, 1, b'k'];
+    let (interval, function) = ([23, 0, 0, 0, 1, 0, 0, 0, 2], [9, 0, 1, 0, 0, 0, 0, 5, 0, 0, 0, 5, 0, 1]);
+    let bytes = [&[7, 0, 4][..], &string, &[26, 0, 1], &interval, &function].concat();
+    host.write("whole", &bytes, false).unwrap();
+    assert_eq!(with(&host, r#"IODeserialize("whole", FALSE)"#), r#"<<"k", "k", {1, 2}, (5 :> TRUE)>>"#);
+    for length in 0..bytes.len() {
+        host.write("part", &bytes[..length], false).unwrap();
+        assert!(with(&host, r#"IODeserialize("part", FALSE)"#).contains("does not hold a value"));
+    }
+    let trip =
+        r#"LET v == [k |-> {<<-1, "é">>}, f |-> 0 :> {}] IN IOSerialize(v, "z", TRUE) /\ IODeserialize("z", TRUE) = v"#;
+    assert_eq!(with(&host, trip), "TRUE");
+    assert!(with(&host, r#"IOSerialize(2^40, "z", FALSE)"#).starts_with("cannot write"));
+}

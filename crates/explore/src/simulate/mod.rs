@@ -11,14 +11,14 @@ use fastrand::Rng;
 use rayon::prelude::*;
 use throng_compile::{Machine, Steps};
 use throng_eval::Instance;
-use throng_model::{Control, Diagnostic, Progress, Span, State, Statistics, Unfinished};
+use throng_model::{Control, Diagnostic, Progress, Span, State, Statistics, Trace, Unfinished};
 
 pub use walker::{Trouble, Walker};
 
 use crate::answer::Answer;
 use crate::incident::{Halt, poll};
 use crate::plan::Plan;
-use crate::{Simulation, facts};
+use crate::{Simulation, facts, replay};
 
 /// Runs start from a uniform sample of this many initial states, drawn from at most that many.
 const KEPT_INITIAL: usize = 1 << 20;
@@ -82,12 +82,21 @@ pub fn simulate(
     }
 }
 
-impl Simulator<'_> {
+impl<'a> Simulator<'a> {
+    fn walker(&self) -> Walker<'a> {
+        // Compiled code lists all the steps from a state, and does not keep their actions' arguments.
+        let by_reference =
+            self.simulation.generates || self.simulation.listener.is_some() || self.plan.effects.reads_run;
+        let mut walker = Walker::new(&self.machine, self.plan, self.control);
+        walker.reference = by_reference.then_some(self.instance);
+        walker
+    }
+
     fn draw_initial(&mut self) -> Result<(), Trouble> {
         loop {
             self.initial.clear();
             let (mut random, mut seen, mut result) = (Rng::with_seed(self.simulation.seed), 0, Ok(true));
-            let mut walker = Walker::new(&self.machine, self.plan, self.control);
+            let mut walker = self.walker();
             let generated = self.machine.worker().initial(&mut |steps| {
                 result = self.keep_initial(steps, &mut walker, &mut seen, &mut random);
                 if matches!(result, Ok(true)) { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
@@ -112,7 +121,7 @@ impl Simulator<'_> {
         random: &mut Rng,
     ) -> Result<bool, Trouble> {
         for state in (0..steps.len()).map(|index| steps.state(index)) {
-            walker.walk(state, 1, random)?;
+            walker.check_start(state)?;
             if self.plan.admits(&mut walker.worker, 0, None, state)? && *seen < SEEN_INITIAL {
                 *seen += 1;
                 if *seen <= KEPT_INITIAL {
@@ -132,15 +141,21 @@ impl Simulator<'_> {
         let (plan, control, mut walkers, mut next) = (self.plan, self.control, Vec::new(), 0);
         let last = if self.initial.is_empty() { 0 } else { self.simulation.runs.unwrap_or(u64::MAX) };
         while !self.total.again.is_empty() || (next < last && self.total.fault.is_none()) {
-            walkers.resize_with(rayon::current_num_threads(), || Walker::new(&self.machine, plan, control));
+            walkers.resize_with(rayon::current_num_threads(), || self.walker());
             let mut numbers = std::mem::take(&mut self.total.again);
             if numbers.is_empty() {
                 let affordable =
                     self.work.min(STEPS_PER_ROUND * walkers.len() as u64) * self.total.runs / self.work.max(1);
-                let count = if plan.effects.ordered { 1 } else { affordable.max(walkers.len() as u64) };
+                let count = if plan.effects.ordered || plan.effects.reads_run {
+                    1
+                } else {
+                    affordable.max(walkers.len() as u64)
+                };
                 numbers.extend(next..last.min(next + count));
                 next += numbers.len() as u64;
             }
+            // The run that is being made counts.
+            facts::keep_up(self.instance, plan.effects, Statistics { runs: self.total.runs + 1, ..self.statistics() })?;
             self.round(&numbers, &mut walkers);
             if let Some(halt) = self.total.halt.take() {
                 return Err(halt.into());
@@ -150,7 +165,6 @@ impl Simulator<'_> {
                 self.adapt();
             }
             (control.progress)(Progress::Search(self.statistics()));
-            facts::keep_up(self.instance, plan.effects, self.statistics())?;
         }
         Ok(())
     }
@@ -193,7 +207,12 @@ impl Simulator<'_> {
         let start = &self.initial[random.usize(..self.initial.len() / walker.width) * walker.width..][..walker.width];
         let walked = walker.walk(start, self.simulation.depth, &mut random).and_then(|()| Ok(poll(self.control)?));
         match walked.and_then(|()| self.check_loops(walker)) {
-            Ok(()) => {}
+            Ok(()) => {
+                if let Some(listener) = &self.simulation.listener {
+                    let (variables, steps) = (replay::variable_names(self.instance), walker.story.clone());
+                    _ = listener.send((number, Trace { variables, steps, ..Trace::default() }));
+                }
+            }
             Err(Trouble::Halt(Halt::Outgrown)) => return tally.again.push(number),
             Err(Trouble::Halt(halt)) => tally.halt = Some(halt),
             Err(fault) => tally.fault = Some((number, fault, walker.states(&self.machine))),

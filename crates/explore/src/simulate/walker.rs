@@ -1,8 +1,11 @@
 //! One random run at a time.
 
+use std::ops::ControlFlow;
+
 use fastrand::Rng;
 use throng_compile::{Machine, Steps, Stop, Worker};
-use throng_model::{Control, State};
+use throng_eval::{At, Instance};
+use throng_model::{Control, State, TraceStep};
 
 use crate::incident::{Cause, Halt, poll};
 use crate::plan::{Plan, Scope};
@@ -38,6 +41,9 @@ impl From<Stop> for Trouble {
 pub struct Walker<'a> {
     plan: &'a Plan,
     control: &'a Control,
+    /// If given, the reference evaluator makes the steps, and `story` tells them.
+    pub(super) reference: Option<&'a Instance>,
+    pub(super) story: Vec<TraceStep>,
     pub(super) worker: Worker,
     pub(super) width: usize,
     successors: Steps,
@@ -52,17 +58,43 @@ impl<'a> Walker<'a> {
     pub fn new(machine: &Machine, plan: &'a Plan, control: &'a Control) -> Self {
         let (worker, width) = (machine.worker(), machine.width());
         let (successors, run) = (Steps::new(width), Steps::new(width));
-        Walker { plan, control, worker, width, successors, untried: Vec::new(), run, work: 0 }
+        Walker {
+            plan,
+            control,
+            reference: None,
+            story: Vec::new(),
+            worker,
+            width,
+            successors,
+            untried: Vec::new(),
+            run,
+            work: 0,
+        }
     }
 
-    /// Makes `run` a random run of at most `depth` states, checking each.
-    pub fn walk(&mut self, start: &[u64], depth: usize, random: &mut Rng) -> Result<(), Trouble> {
+    /// Makes `run` the one state `start`, and checks it.
+    pub fn check_start(&mut self, start: &[u64]) -> Result<(), Trouble> {
+        self.begin(start);
+        self.judge_last()
+    }
+
+    fn begin(&mut self, start: &[u64]) {
         self.run.clear();
         self.run.push(start, None, 1);
-        self.judge_last()?;
+        if let Some(instance) = self.reference {
+            self.tell(instance, TraceStep { label: None, state: self.worker.decode(start) });
+        }
+    }
+
+    /// Makes `run` a random run of at most `depth` states, checking each but the first.
+    pub fn walk(&mut self, start: &[u64], depth: usize, random: &mut Rng) -> Result<(), Trouble> {
+        self.begin(start);
         while self.run.len() < depth && self.step(random)? {
             if self.run.len().is_multiple_of(STATES_PER_POLL) {
                 poll(self.control)?;
+                if self.worker.instance().wants_to_exit() {
+                    break;
+                }
             }
         }
         Ok(())
@@ -70,6 +102,9 @@ impl<'a> Walker<'a> {
 
     /// False if every successor is outside the constraints.
     fn step(&mut self, random: &mut Rng) -> Result<bool, Trouble> {
+        if let Some(instance) = self.reference {
+            return self.step_by_reference(instance, random);
+        }
         let length = self.run.len();
         self.successors.clear();
         self.worker.set_level(length as u64);
@@ -84,21 +119,59 @@ impl<'a> Walker<'a> {
             let drawn = random.u32(..left);
             let chosen = if left == count { drawn } else { self.untried.swap_remove(drawn as usize) };
             self.run.push(self.successors.state(chosen as usize), self.successors.action(chosen as usize), 1);
-            self.judge_last()?;
-            if self.plan.admits(
-                &mut self.worker,
-                length as u64,
-                Some(self.run.state(length - 1)),
-                self.run.state(length),
-            )? {
+            if self.keep_last()? {
                 return Ok(true);
             }
-            self.run.truncate(length);
             if left == count {
                 self.untried.extend((0..count).filter(|&other| other != chosen));
             }
         }
         Ok(false)
+    }
+
+    /// Takes the first step inside the constraints that random choices lead to.
+    fn step_by_reference(&mut self, instance: &Instance, random: &mut Rng) -> Result<bool, Trouble> {
+        let Some(behaviour) = &instance.model().behaviour else { return Ok(false) };
+        let (length, mut packed, mut result) = (self.run.len(), vec![0; self.width], None);
+        let before = self.story[length - 1].state.clone();
+        let at = At { level: length as u64, ..At::state(&before) };
+        let generated = instance.shuffled_successors(&behaviour.next, at, random.u64(..), &mut |state, label| {
+            self.work += 1;
+            let kept = self.worker.encode(&state, &mut packed).map_err(Trouble::from).and_then(|()| {
+                self.run.push(&packed, label.as_ref().map(|label| label.action), 1);
+                self.tell(instance, TraceStep { label, state });
+                self.keep_last()
+            });
+            if matches!(result.insert(kept), Ok(false)) { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        });
+        generated.map_err(Stop::Error)?;
+        match result {
+            None if self.plan.check_deadlock => Err(Trouble::Fault(Cause::Deadlock)),
+            result => result.unwrap_or(Ok(false)),
+        }
+    }
+
+    /// Records the last step of `run`.
+    fn tell(&mut self, instance: &Instance, step: TraceStep) {
+        let index = self.run.len() - 1;
+        if self.plan.effects.reads_run {
+            instance.follow(index, step.clone());
+        }
+        self.story.truncate(index);
+        self.story.push(step);
+    }
+
+    /// Checks the last step of `run`, and drops it unless it is inside the constraints.
+    fn keep_last(&mut self) -> Result<bool, Trouble> {
+        self.judge_last()?;
+        let level = self.run.len() - 1;
+        let (before, state) = (self.run.state(level - 1), self.run.state(level));
+        let is_inside = self.plan.admits(&mut self.worker, level as u64, Some(before), state)?;
+        if !is_inside {
+            self.run.truncate(level);
+            self.story.truncate(level);
+        }
+        Ok(is_inside)
     }
 
     fn judge_last(&mut self) -> Result<(), Trouble> {

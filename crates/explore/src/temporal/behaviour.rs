@@ -25,7 +25,7 @@ pub struct Behaviour {
 }
 
 /// A real step from `state` that the graph's `step` stands for.
-fn follow(state: &[u64], step: Step, reader: &mut Reader) -> Result<Option<Vec<u64>>, Stop> {
+fn follow(state: &[u64], level: u64, step: Step, reader: &mut Reader) -> Result<Option<Vec<u64>>, Stop> {
     let (labels, worker) = (reader.labels, &mut *reader.worker);
     let (stored, arrival) = (labels.store.state(step.from), labels.arrival(step));
     if step.edge().is_none() {
@@ -33,9 +33,13 @@ fn follow(state: &[u64], step: Step, reader: &mut Reader) -> Result<Option<Vec<u
     }
     let Some(keys) = &labels.store.keys else { return Ok(Some(arrival.to_vec())) };
     let (mut successors, mut key) = (Steps::new(state.len()), vec![0; keys.width()]);
+    worker.set_level(level);
     worker.successors(state, &mut successors)?;
     for next in (0..successors.len()).map(|index| successors.state(index)).filter(|&next| next != state) {
+        // A view may read the level, which must be the one that the search gave it.
+        worker.set_level(labels.store.level(step.from) + 1);
         worker.key(next, &mut key)?;
+        worker.set_level(level);
         let mut is_alike = |meaning| match meaning {
             Meaning::Step { predicate, .. } => {
                 worker.holds(predicate, state, Some(next)).ok() == worker.holds(predicate, stored, Some(arrival)).ok()
@@ -57,8 +61,7 @@ impl Behaviour {
         let mut states = vec![labels.store.state(lasso.steps[0].from).to_vec()];
         let mut walk = |states: &mut Vec<Vec<u64>>, steps: &[Step]| -> Result<bool, Halt> {
             for &step in steps {
-                reader.worker.set_level(states.len() as u64);
-                let next = follow(&states[states.len() - 1], step, reader);
+                let next = follow(&states[states.len() - 1], states.len() as u64, step, reader);
                 let Some(next) = next.map_err(|stop| Halt::of(stop, Place::at(step.from)))? else { return Ok(false) };
                 states.push(next);
             }

@@ -165,3 +165,20 @@ fn a_search_without_end_stops_at_its_limits() {
     let progress = std::sync::Arc::new(move |_| flag.store(true, std::sync::atomic::Ordering::Relaxed));
     assert_eq!(stopped(Control { progress, ..control }), Unfinished::Interrupted);
 }
+
+#[test]
+fn typed_model_values_can_be_compared_only_with_their_like_and_untyped_ones() {
+    let definitions = r"CONSTANTS A, B, None  VARIABLES x, y
+        Init == x = None /\ y = None
+        Next == x' \in A \cup {None} /\ y' \in B \cup {None}
+        Typed == x \in A \cup {None} /\ (x = None \/ \E a \in A : x = a)
+        Mixed == x # y \/ x = None   Constant == \A b \in B : x # b   Number == x # 1   Member == x \notin Nat";
+    let constants = "CONSTANTS A = {A_1, A_2} None = None B = {B_1} INIT Init NEXT Next";
+    for tier in [throng_compile::Tier::Interpreted, throng_compile::Tier::Native] {
+        let options = Options { tier, ..Options::default() };
+        let verdict =
+            |name| check_with(definitions, &format!("{constants} INVARIANT {name}"), &options, &workers(1)).verdict;
+        assert_eq!(verdict("Typed"), Verdict::Holds);
+        assert_eq!(["Mixed", "Constant", "Number", "Member"].map(verdict), [Verdict::Error; 4]);
+    }
+}

@@ -131,6 +131,10 @@ impl Transcript {
                 return None;
             }
             Unfinished::OutOfMethod(reason) => (GENERAL, explained(&model.sources, reason), status::OTHER),
+            Unfinished::OutOfTime if self.style.stops_in_time => {
+                self.message(GENERAL, Class::Warning, "The run was stopped at its time limit.");
+                return None;
+            }
             Unfinished::OutOfMemory => (1001, "The states do not fit in memory.".into(), status::TOO_MANY_STATES),
             Unfinished::OutOfTime | Unfinished::Interrupted => {
                 (GENERAL, "The run was stopped before its end.".into(), status::OTHER)

@@ -10,7 +10,7 @@ use throng_model::{Diagnostic, Model, Sources, Span};
 
 use crate::{Palette, diagnostics, printable};
 
-pub use states::{counterexample_module, dump, pretty, trace_graph, trace_module};
+pub use states::{counterexample_module, dump, pretty, run_module, trace_graph, trace_module};
 
 /// TLC's exit statuses.
 pub mod status {
@@ -42,6 +42,8 @@ pub struct Style {
     pub suppressed: Vec<u32>,
     /// The seed, in a simulation.
     pub simulation: Option<i64>,
+    /// The time limit is the run's planned end.
+    pub stops_in_time: bool,
 }
 
 /// The messages of one run. Each method adds some, and [`Transcript::take`] hands over those that are new.

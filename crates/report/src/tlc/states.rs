@@ -1,6 +1,6 @@
 //! States and values, laid out as TLC does.
 
-use throng_model::{GraphEdge, Label, Model, StateGraph, Trace, Value};
+use throng_model::{GraphEdge, Label, Model, StateGraph, Trace, TraceStep, Value};
 
 use super::location;
 
@@ -96,35 +96,26 @@ pub fn trace_module(name: &str, trace: &Trace) -> String {
 
 /// A module that defines `CounterExample`: a set of numbered states, and a set of the steps between them.
 pub fn counterexample_module(name: &str, model: &Model, trace: &Trace) -> String {
-    let states: Vec<_> =
-        records(trace).iter().zip(1..).map(|(record, number)| format!("<<{number}, {record}>>")).collect();
-    let step = |GraphEdge { from, to, action }| {
-        let name = Value::Str(model.symbols.get(action.map_or("Unknown", |action| &model[action].name)));
-        format!("<<{}, [name |-> {name}], {}>>", states[from], states[to])
+    module(name, &format!("CounterExample ==\n{}", pretty(&model.counterexample_record(trace))))
+}
+
+/// A module with the states of a random run, one definition for each.
+pub fn run_module(name: &str, model: &Model, trace: &Trace) -> String {
+    let definition = |(index, step): (usize, &TraceStep)| {
+        let action = if index == 0 { "<Initial predicate>".into() } else { label(model, step.label.as_ref()) };
+        let values = state(&trace.variables, &step.state, None);
+        format!("\\* {}\nSTATE_{} == \n{values}\n", crate::printable(&action), index + 1)
     };
-    let steps = trace_graph(trace).edges.into_iter().map(step).collect::<Vec<_>>().join(",\n    ");
-    module(
-        name,
-        &format!(
-            "CounterExample == [state |-> {{\n    {}\n}}, action |-> {{\n    {steps}\n}}]",
-            states.join(",\n    ")
-        ),
-    )
+    let definitions: String = trace.steps.iter().enumerate().map(definition).collect();
+    format!("---------------- MODULE {name} -----------------\n{definitions}====\n")
 }
 
 pub fn trace_graph(trace: &Trace) -> StateGraph {
-    let count = trace.steps.len();
-    let edge =
-        |to: usize| GraphEdge { from: to - 1, to, action: trace.steps[to].label.as_ref().map(|label| label.action) };
-    let closing = trace.loops_to.map(|to| GraphEdge {
-        from: count - 1,
-        to,
-        action: trace.closing.as_ref().map(|label| label.action),
-    });
+    let edges = trace.edges().map(|(from, label, to)| GraphEdge { from, to, action: label.map(|label| label.action) });
     StateGraph {
         variables: trace.variables.clone(),
         states: trace.steps.iter().map(|step| step.state.clone()).collect(),
-        initial: count.min(1),
-        edges: (1..count).map(edge).chain(closing).collect(),
+        initial: trace.steps.len().min(1),
+        edges: edges.collect(),
     }
 }

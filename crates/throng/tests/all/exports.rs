@@ -30,7 +30,8 @@ fn a_trace_in_itf() {
 #[test]
 fn a_trace_as_tlc_writes_it() {
     let state = |number: i64| json!([number, {"v": {"n": number - 2, "set": [true], "seq": ["a"], "map": {"Red": 2}}}]);
-    let counterexample = json!({"action": [[state(1), {"name": "Bump"}, state(2)]], "state": [state(1), state(2)]});
+    let location = json!({"beginLine": 6, "beginColumn": 9, "endLine": 6, "endColumn": 31, "module": "M"});
+    let counterexample = json!({"action": [[state(1), {"name": "Bump", "location": location}, state(2)]], "state": [state(1), state(2)]});
     assert_eq!(trace("tlc"), json!({"counterexample": counterexample, "vars": ["v"]}));
 }
 

@@ -12,3 +12,4 @@ mod process;
 mod sandbox;
 mod solvers;
 mod tlc;
+mod tlc_runs;

@@ -21,7 +21,7 @@ fn dial(config: &str) -> Sandbox {
 }
 
 #[track_caller]
-fn assert_run(finished: Finished, status: i32, text: &str) {
+pub fn assert_run(finished: Finished, status: i32, text: &str) {
     assert!(finished.status == status && finished.out.contains(text), "status {}:\n{}", finished.status, finished.out);
 }
 

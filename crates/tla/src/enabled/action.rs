@@ -71,8 +71,10 @@ impl Translator<'_> {
         })
     }
 
-    fn is_parameter(&self, expr: &Expr, environment: &Environment) -> bool {
-        matches!(expr.kind, Kind::Local(local, _) if self.parameters.contains(&local) && environment.find(local).is_none())
+    fn is_parameter(&mut self, expr: &Expr, environment: &Environment) -> bool {
+        let is_parameter = matches!(expr.kind, Kind::Local(local, _) if self.parameters.contains(&local) && environment.find(local).is_none());
+        self.is_template |= is_parameter;
+        is_parameter
     }
 
     fn open_argument(&mut self, name: &Expr, environment: &Environment) -> Option<Closure> {

@@ -48,13 +48,10 @@ impl Translator<'_> {
     /// At least the level of `expr`.
     pub(super) fn level(&mut self, expr: &Expr, environment: &Environment) -> Level {
         let own = match &expr.kind {
-            Kind::Enabled(_) | Kind::Variable(_) => return Level::State,
-            Kind::Prime(_) | Kind::Unchanged(_) | Kind::StepOrStutter(..) | Kind::ChangingStep(..) => {
-                return Level::Action;
-            }
             Kind::Local(local, _) => environment.find(*local).map_or(Level::Constant, |(binding, _)| binding.level),
             Kind::Call(id, _) if self.substituted.contains(id) => Level::State,
             Kind::Call(id, _) => self.levels.of_definition(self.model, *id),
+            kind if kind.level(Level::Constant) > Level::Constant => return kind.level(Level::Constant),
             _ => Level::Constant,
         };
         crate::with_stack(|| {

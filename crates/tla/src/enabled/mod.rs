@@ -8,12 +8,13 @@ mod action;
 mod environment;
 mod value;
 
-use hashbrown::HashSet;
+use hashbrown::{HashMap, HashSet};
 use throng_model::{DefinitionId, Expr, Kind, LocalId, Model, Temporal, VariableId};
 
 use crate::level::Levels;
 use crate::resolve::Resolver;
 use environment::Environment;
+use value::Time;
 
 /// Each disjunct gets its own copy of the conjuncts after it, so the result can be far larger than the action.
 const MAX_NODES: usize = 100_000;
@@ -36,6 +37,11 @@ struct Translator<'a> {
     substituted: &'a HashSet<DefinitionId>,
     /// The parameters of the definition at hand. What they stand for is not known here.
     parameters: Vec<LocalId>,
+    /// The definitions that ask whether one of their arguments is enabled, with their bodies as written. A call from
+    /// inside an instance is replaced by the body. For one from outside, plain `ENABLED` will do.
+    templates: &'a HashMap<DefinitionId, Expr>,
+    /// Whether the definition at hand is such a one.
+    is_template: bool,
     /// Whether the action primes one of `substituted`. If not, plain `ENABLED` means the same.
     is_needed: bool,
     nodes: usize,
@@ -43,18 +49,35 @@ struct Translator<'a> {
 }
 
 pub fn translate(resolver: &mut Resolver) {
-    let mut levels = Levels::default();
+    let (mut levels, mut templates) = (Levels::default(), HashMap::new());
     for index in 0..resolver.model.definitions.len() {
         let id = DefinitionId(index as u32);
         let substituted = resolver.instantiated.get(&id).and_then(|instance| resolver.substituted.get(instance));
         let Some(substituted) = substituted else { continue };
         let (model, levels) = (&mut resolver.model, &mut levels);
         let (parameters, body) = (model[id].parameters.clone(), model[id].body.clone());
-        if body.contains(&mut |part| matches!(part.kind, Kind::Enabled(_) | Kind::Temporal(..))) {
-            let mut translator =
-                Translator { model, levels, substituted, parameters, is_needed: false, nodes: 0, depth: 0 };
-            let body = translator.within(&body, &Environment::default());
-            resolver.model.definitions[index].body = body;
+        let mut asks = |part: &Expr| match part.kind {
+            Kind::Call(id, _) => templates.contains_key(&id),
+            _ => matches!(part.kind, Kind::Enabled(_) | Kind::Temporal(..)),
+        };
+        if body.contains(&mut asks) {
+            let (is_template, is_needed, nodes, depth) = (false, false, 0, 0);
+            let mut translator = Translator {
+                model,
+                levels,
+                substituted,
+                parameters,
+                templates: &templates,
+                is_template,
+                is_needed,
+                nodes,
+                depth,
+            };
+            let translated = translator.within(&body, &Environment::default());
+            if translator.is_template {
+                templates.insert(id, body);
+            }
+            resolver.model.definitions[index].body = translated;
         }
     }
 }
@@ -62,6 +85,9 @@ pub fn translate(resolver: &mut Resolver) {
 impl Translator<'_> {
     /// `expr` with each `ENABLED` in it replaced.
     fn within(&mut self, expr: &Expr, environment: &Environment) -> Expr {
+        if let Some(body) = self.inlined(expr, environment) {
+            return crate::with_stack(|| self.within(&body, environment));
+        }
         let environment = match &expr.kind {
             Kind::Let(values, _) => self.enter_let(values, environment, |_, local| local),
             _ => environment.clone(),
@@ -86,10 +112,32 @@ impl Translator<'_> {
         translated.unwrap_or(expr)
     }
 
+    /// If `call` is one of a template, its body with the arguments in place.
+    fn inlined(&mut self, call: &Expr, environment: &Environment) -> Option<Expr> {
+        let Kind::Call(id, _) = call.kind else { return None };
+        let body = self.templates.get(&id)?;
+        // A recursive one would be inlined without end.
+        if body.contains(
+            &mut |part| matches!(part.kind, Kind::Call(other, _) if other >= id && self.templates.contains_key(&other)),
+        ) {
+            return None;
+        }
+        let (_, inside) = self.open(call, environment)?;
+        self.nodes = 0;
+        self.value(body, &inside, Time::Inner, &[])
+    }
+
     /// The state predicate, unless plain `ENABLED` will do. What cannot be translated fails if it is evaluated.
     fn enabled(&mut self, action: &Expr, environment: &Environment) -> Option<Expr> {
         (self.is_needed, self.nodes) = (false, 0);
-        let Some(predicate) = self.step(action, environment) else {
+        let was_template = std::mem::take(&mut self.is_template);
+        let predicate = self.step(action, environment);
+        let needs_argument = self.is_template;
+        self.is_template |= was_template;
+        let Some(predicate) = predicate else {
+            if needs_argument {
+                return None;
+            }
             let message = "cannot decide whether this action is enabled under the substitutions of its INSTANCE";
             return Some(Expr::fail(&self.model.symbols, message, [], action.span));
         };

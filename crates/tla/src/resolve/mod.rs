@@ -43,6 +43,8 @@ pub struct Resolver {
     /// By instance, the definitions that stand for those of its variables that are not merely renamed.
     pub substituted: HashMap<usize, HashSet<DefinitionId>>,
     instances: usize,
+    /// Where variables are declared. In an instance, their meanings do not tell them from constants.
+    variable_sites: HashSet<Span>,
     /// Statements that are only level-checked.
     pub theorems: Vec<Expr>,
     /// Whether a name may be given a second meaning, which TLA+ does not allow.
@@ -72,6 +74,7 @@ impl Resolver {
             instantiated: HashMap::new(),
             substituted: HashMap::new(),
             instances: 0,
+            variable_sites: HashSet::new(),
             theorems: Vec::new(),
             may_shadow: false,
             modules: loader.modules,

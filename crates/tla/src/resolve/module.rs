@@ -107,6 +107,9 @@ impl Resolver {
 
     fn declare(&mut self, declaration: &Declaration, is_variable: bool) {
         let Declaration { name, arity } = declaration;
+        if self.is_declared_again(declaration, is_variable) {
+            return;
+        }
         let (text, span, arities) = (name.name.to_string(), name.span, super::first_order(*arity));
         let meaning = if let Some(substitute) = self.substitute(declaration) {
             if is_variable { self.keep_apart(name, substitute) } else { substitute }
@@ -119,7 +122,23 @@ impl Resolver {
         } else {
             self.operator_constant(name, arities)
         };
+        self.variable_sites.extend(is_variable.then_some(span));
         self.introduce(name, meaning, Export::Declaration);
+    }
+
+    /// As in TLC, a constant or variable may be declared a second time, and the first declaration stays.
+    fn is_declared_again(&mut self, Declaration { name, arity }: &Declaration, is_variable: bool) -> bool {
+        let Some(Entry { meaning, export: Export::Declaration }) = self.scopes[self.scope.0].names.get(&name.name)
+        else {
+            return false;
+        };
+        let is_alike = meaning.arities.len() == *arity && self.variable_sites.contains(&meaning.site) == is_variable;
+        if is_alike {
+            let warning =
+                Diagnostic::warning("duplicate-name", name.span, format!("`{}` is already declared", name.name));
+            self.diagnostics.push(warning.note(meaning.site, "the first declaration"));
+        }
+        is_alike
     }
 
     fn statement(&mut self, statement: &Statement, is_assumption: bool) {

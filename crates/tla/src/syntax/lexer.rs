@@ -65,6 +65,13 @@ pub fn headers<'a>(text: &'a str, keyword: &'a str) -> impl Iterator<Item = (usi
     })
 }
 
+/// Those `headers` that start a line, and so are not commented out.
+pub fn further<'a>(text: &'a str, keyword: &'a str) -> impl Iterator<Item = (usize, &'a str)> {
+    headers(text, keyword).filter(|&(start, _)| {
+        matches!(text[..start].trim_end_matches([' ', '\t']).chars().next_back(), None | Some('\n' | '\r'))
+    })
+}
+
 /// The tokens from `start` on. If a module starts there, they stop where it ends.
 pub fn tokens(file: u32, text: &str, start: usize, diagnostics: &mut Vec<Diagnostic>) -> Vec<Token> {
     let mut tokens: Vec<Token> = Vec::with_capacity(text.len() / 8);

@@ -78,8 +78,13 @@ fn enabled_where(action: &str, substitutions: &str) -> Vec<String> {
         "VARIABLE x\n{}\nI == INSTANCE In WITH {substitutions}\nCan == I!Can  No == FALSE",
         module("In", &inner)
     );
-    let instance =
-        throng_eval::Instance::new(accepted(read(&body, "INIT No NEXT No INVARIANT Can")), Default::default()).unwrap();
+    truths(&body, "Can")
+}
+
+/// The truth of a predicate where `x` is 0, 1 and 2.
+fn truths(body: &str, name: &str) -> Vec<String> {
+    let model = accepted(read(body, &format!("INIT No NEXT No INVARIANT {name}")));
+    let instance = throng_eval::Instance::new(model, Default::default()).unwrap();
     let truth = |x| {
         let at = throng_eval::At { state: Some(&[throng_model::Value::Int(x)]), ..Default::default() };
         instance.truth(&instance.model().properties[0].expr, at).map_or("error".into(), |truth| truth.to_string())
@@ -103,4 +108,22 @@ fn enabled_ranges_over_the_variables_of_its_own_module() {
         assert_eq!(enabled_where(action, "a <- x, b <- 2 * x").join(" "), expected, "{action}");
     }
     assert_eq!(enabled_where("a' = 7 /\\ b' = 8", "a <- x, b <- x"), ["true"; 3]);
+}
+
+#[test]
+fn enabled_of_an_argument_ranges_over_the_variables_of_the_caller() {
+    let inner = "VARIABLE a\nCan(step) == ENABLED step\nCannot(step) == ~Can(step)\nOwn == Cannot(a < 2 /\\ a' = 7)";
+    let body = format!(
+        "VARIABLE x\n{}\nI == INSTANCE In WITH a <- 2 * x\nOwn == I!Own\nOuter == I!Cannot(x < 2 /\\ x' = 1)\nNo == FALSE",
+        module("In", inner)
+    );
+    assert_eq!(truths(&body, "Own"), ["false", "true", "true"]);
+    assert_eq!(truths(&body, "Outer"), ["false", "false", "true"]);
+}
+
+#[test]
+fn a_further_module_that_is_commented_out_is_not_used() {
+    let (unused, used) = ("\\*---- MODULE In ----\n\\*Two == 3\n\\*====", module("In", "Two == 2"));
+    let text = format!("{}\n{unused}\n{used}\n---- CONFIG M ----\n====", main_module("INSTANCE In\nASSUME Two"));
+    assert_eq!(assumed(accepted(throng_tla::read_text(&text, ""))), ["2"]);
 }

@@ -88,3 +88,8 @@ fn a_copy_of_a_standard_module_still_computes() {
     ];
     assert_eq!(assumed(accepted(read_files(&files, &Options::default()))), ["3"]);
 }
+
+#[test]
+fn quorum_systems() {
+    assert_values("Quorum", &[("QuorumSystem({1, 2})", "{{{1, 2}}, {{1}, {1, 2}}, {{2}, {1, 2}}}")]);
+}

@@ -107,3 +107,12 @@ fn an_expression_sees_its_module_and_the_standard_ones() {
     let instance = throng_eval::Instance::new(model, Default::default()).unwrap();
     assert_eq!(instance.value(&expr.unwrap(), Default::default()).ok(), Some(throng_model::Value::Int(3)));
 }
+
+#[test]
+fn a_second_declaration_of_the_same_kind_is_only_a_warning() {
+    let (model, diagnostics) = read("CONSTANT N\nCONSTANT N\nASSUME N", "CONSTANT N = 1");
+    assert!(matches!(&diagnostics[..], [only] if !only.is_error()), "{diagnostics:?}");
+    assert_eq!(assumed(model), ["1"]);
+    assert!(codes(read("CONSTANT N\nVARIABLE N", "")).contains(&"duplicate-name"));
+    assert!(read("CONSTANT N\nVARIABLE N", "").1.iter().all(Diagnostic::is_error));
+}

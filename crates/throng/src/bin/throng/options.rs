@@ -292,7 +292,7 @@ impl Check {
             ..SearchOptions::default()
         };
         let hosts = hosts.clone().zip(*host).map(|(file, index)| Hosts { file, index, patience: *join_timeout });
-        CheckOptions { search, seed, allow_io: self.model.allow_io, print: None, hosts }
+        CheckOptions { search, seed, allow_io: self.model.allow_io, hosts, ..CheckOptions::default() }
     }
 }
 

@@ -4,8 +4,10 @@ use std::ffi::OsString;
 use std::iter::Peekable;
 use std::path::PathBuf;
 use std::str::FromStr;
+use std::time::Duration;
 
 use throng_report::tlc::Style;
+use throng_tla::{Additions, TraceFormat};
 
 pub const HELP: &str = "\
 TLC's flags, output and exit codes, on throng's engines.
@@ -17,12 +19,17 @@ Usage: throng tlc [FLAGS] SPEC
   -deadlock                Do not check for deadlock
   -continue                Search on after a violation
   -inv EXPRESSION          Check one more invariant
-  -simulate [num=N]        Make random runs, N for each of -workers; also -generate
-  -depth N                 The length of each random run [default: 100]
+  -invlevel N              Show a run of N states, as a violation
+  -postCondition M!NAME    Check this definition of module M at the end
+  -dfid N                  Search only the runs of up to N states
+  -loadTrace FORMAT FILE   Search only along this counterexample, in the format json or tlc
+  -simulate [num=N,file=F] Make random runs, N for each of -workers, and write each to a file
+  -generate [num=N,file=F] Likewise, but never list all the steps from a state
+  -depth N                 The most steps of each random run [default: 100]
   -seed N                  The seed of all random choices
   -coverage MINUTES        At the end, count the states and steps of each action
   -dump [dot] FILE         Write every state, or the state graph
-  -dumpTrace FORMAT FILE   Write the counterexample as json, tla, tlcplain, dot or itf
+  -dumpTrace FORMAT FILE   Write the counterexample as json, tlc, tla, tlcplain, dot or itf
   -checkpoint MINUTES      The time between checkpoints; 0 for none [default: 30]
   -metadir FOLDER          Where checkpoints go [default: states, beside SPEC]
   -recover FOLDER          Go on from this checkpoint
@@ -55,13 +62,14 @@ const WITHOUT_EFFECT: [&str; 13] = [
 const VALUE_WITHOUT_EFFECT: [&str; 8] =
     ["-fp", "-fpmem", "-fpbits", "-lncheck", "-teSpecOutDir", "-maxSetSize", "-aril", "-cp"];
 /// Ignoring one of these would answer another question than the one asked.
-const UNSUPPORTED: [&str; 6] = ["-loadTrace", "-postCondition", "-invlevel", "-dfid", "-debugger", "-messagesAsErrors"];
+const UNSUPPORTED: [&str; 2] = ["-debugger", "-messagesAsErrors"];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Output {
     States,
     Graph,
     JsonTrace,
+    BinaryTrace,
     ItfTrace,
     ModuleTrace,
     CounterexampleModule,
@@ -75,6 +83,10 @@ pub struct Flags {
     pub config: Option<PathBuf>,
     pub libraries: Vec<PathBuf>,
     pub invariants: Vec<String>,
+    pub additions: Additions,
+    /// Java's system properties, by their flags up to the `=`.
+    pub properties: Vec<(String, String)>,
+    pub stop_after: Option<Duration>,
     pub workers: Option<usize>,
     pub ignore_deadlock: bool,
     pub keep_going: bool,
@@ -82,6 +94,8 @@ pub struct Flags {
     pub simulate: bool,
     pub generate: bool,
     pub runs: Option<u64>,
+    /// What the names of the files of random runs start with.
+    pub run_files: Option<String>,
     pub depth: Option<i64>,
     pub seed: Option<i64>,
     pub outputs: Vec<(Output, PathBuf)>,
@@ -146,6 +160,22 @@ impl Flags {
             "-continue" => self.keep_going = true,
             "--allow-io" | "-allow-io" => self.allow_io = true,
             "-inv" => self.invariants.push(words.text(flag)?),
+            "-invlevel" => self.additions.forbidden_level = Some(number(flag, &words.text(flag)?)?),
+            "-dfid" => self.additions.last_level = Some(number(flag, &words.text(flag)?)?),
+            _ if is_in(&["-postCondition"]) => {
+                let name = words.text(flag)?;
+                let (module, name) =
+                    name.split_once('!').ok_or("-postCondition needs a name such as `Module!Name`.")?;
+                self.additions.postconditions.push((module.into(), name.into()));
+            }
+            _ if is_in(&["-loadTrace"]) => {
+                let format = match &*words.text(flag)?.to_lowercase() {
+                    "json" => TraceFormat::Json,
+                    "tlc" => TraceFormat::Binary,
+                    other => return Err(format!("-loadTrace reads json and tlc, but not {other}.")),
+                };
+                self.additions.trace = Some((format, words.text(flag)?));
+            }
             "-simulate" | "-generate" => self.simulation(flag, words)?,
             "-depth" => self.depth = Some(number(flag, &words.text(flag)?)?),
             "-seed" => self.seed = Some(number(flag, &words.text(flag)?)?),
@@ -170,12 +200,15 @@ impl Flags {
             _ if is_in(&["-dumpTrace"]) => {
                 let output = match &*words.text(flag)?.to_lowercase() {
                     "json" => Output::JsonTrace,
+                    "tlc" => Output::BinaryTrace,
                     "itf" => Output::ItfTrace,
                     "tla" => Output::CounterexampleModule,
                     "dot" => Output::GraphTrace,
                     "tlcplain" => Output::ModuleTrace,
                     other => {
-                        return Err(format!("-dumpTrace writes json, tla, tlcplain, dot and itf, but not {other}."));
+                        return Err(format!(
+                            "-dumpTrace writes json, tlc, tla, tlcplain, dot and itf, but not {other}."
+                        ));
                     }
                 };
                 self.outputs.push((output, words.next(flag)?.into()));
@@ -183,12 +216,26 @@ impl Flags {
             _ if is_in(&WITHOUT_EFFECT) => {}
             _ if is_in(&VALUE_WITHOUT_EFFECT) => drop(words.next(flag)?),
             _ if is_in(&UNSUPPORTED) => return Err(format!("throng does not support {flag}.")),
-            _ => match flag.strip_prefix("-DTLA-Library=") {
-                Some(folders) => self.libraries.extend(std::env::split_paths(folders)),
-                None if flag.starts_with("-D") || flag.starts_with("-X") => {}
-                None => return Err(format!("unrecognized option: {flag}")),
-            },
+            _ if flag.starts_with("-D") => self.property(flag)?,
+            _ if flag.starts_with("-X") => {}
+            _ => return Err(format!("unrecognized option: {flag}")),
         }
+        Ok(())
+    }
+
+    fn property(&mut self, flag: &str) -> Result<(), String> {
+        let (name, value) = flag.split_once('=').unwrap_or((flag, ""));
+        match name {
+            "-DTLA-Library" => self.libraries.extend(std::env::split_paths(value)),
+            "-Dtlc2.TLC.stopAfter" => {
+                // TLC takes -1 for no limit.
+                self.stop_after = number::<i64>(name, value)?.try_into().ok().map(Duration::from_secs);
+                self.style.stops_in_time = true;
+            }
+            "-Dtlc2.tool.impl.Tool.probabilistic" => self.generate |= value.eq_ignore_ascii_case("true"),
+            _ => {}
+        }
+        self.properties.push((name.into(), value.into()));
         Ok(())
     }
 
@@ -201,14 +248,17 @@ impl Flags {
     }
 
     fn simulation(&mut self, flag: &str, words: &mut Words) -> Result<(), String> {
-        (self.simulate, self.generate) = (true, flag == "-generate");
+        (self.simulate, self.generate) = (true, self.generate || flag == "-generate");
         let settings = words.next_if(|word| ["num=", "file=", "stats=", "sched="].iter().any(|key| word.contains(key)));
         for setting in settings.iter().flat_map(|settings| settings.split(',')) {
             match setting.split_once('=') {
                 Some(("num", runs)) => self.runs = Some(number("num", runs)?),
-                Some(("file", _)) => return Err("throng does not write each simulated run to a file.".into()),
+                Some(("file", start)) => self.run_files = Some(start.into()),
                 _ => {}
             }
+        }
+        if self.run_files.is_some() && self.runs.is_none() {
+            return Err(format!("{flag} needs `num=N` to write its runs to files."));
         }
         Ok(())
     }
