@@ -42,6 +42,9 @@ impl Additions {
         let property = |Formula { name, expr }| Property { name, kind: PropertyKind::Invariant, expr };
         resolver.model.properties.extend(invariant.map(property));
         resolver.model.search.constraints.extend(constraint);
+        resolver.diagnostics.extend(self.last_level.map(|level| {
+            Diagnostic::warning("bounded", Span::NONE, format!("runs of more than {level} states are not searched"))
+        }));
         if let Some((format, path)) = &self.trace {
             follow(resolver, *format, path);
         }

@@ -27,7 +27,7 @@ fn climb(config: &str) -> Sandbox {
 
 #[test]
 fn levels_bound_a_search() {
-    assert_run(climb("INVARIANT Low").run("tlc -dfid 4 M"), 0, "No error has been found.");
+    assert_run(climb("INVARIANT Low").run("tlc -dfid 4 M"), 0, "runs of more than 4 states are not searched");
     assert_run(climb("INVARIANT Low").run("tlc -dfid 5 M"), 12, "Invariant Low is violated.");
     let finished = climb("").run("tlc -invlevel 3 M");
     assert!(!finished.out.contains("State 4"));

@@ -132,7 +132,11 @@ fn searching(flags: &Flags, seed: i64, listener: mpsc::Sender<(u64, Trace)>) -> 
         listener: flags.run_files.is_some().then_some(listener),
     });
     let graph = flags.outputs.iter().any(|(output, _)| matches!(output, Output::States | Output::Graph));
+    // A checkpoint holds only for the same bound, and the same properties of the user's own.
+    let is_own = |(name, _): &(String, String)| !name.starts_with("-Dtlc2.") && name != "-DTLA-Library";
+    let bound = flags.additions.last_level.map(|level| ("-dfid".into(), level.to_string()));
     SearchOptions {
+        settings: flags.properties.iter().cloned().filter(is_own).chain(bound).collect(),
         keep_going: flags.keep_going,
         graph,
         coverage: flags.style.coverage,
