@@ -79,7 +79,7 @@ impl Budget {
 
     /// A round costs one pass over the archives, so with those it is as long as memory allows.
     pub fn steps_in_a_round(&self, usual: usize, store: &Store) -> usize {
-        let most = (self.room() * 3 / 10 / bytes_per_step(store)).min(1 << 28) as usize;
+        let most = (self.room() / 10 * 3 / bytes_per_step(store)).min(1 << 28) as usize;
         if store.archives.is_empty() { usual.min(most) } else { most }
     }
 
