@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use throng_model::{Diagnostic, Parameter, Variable};
+use throng_model::{Diagnostic, Parameter, ParameterId, Variable, VariableId};
 
 use super::Resolver;
 use super::definition::Promises;
@@ -114,10 +114,17 @@ impl Resolver {
         let meaning = if let Some(substitute) = self.substitute(declaration) {
             if is_variable { self.keep_apart(name, substitute) } else { substitute }
         } else if is_variable {
-            let variable = self.model.add_variable(Variable { name: text, span, declared: None });
+            // Two extended modules may declare one name, and TLC then takes them to mean the same.
+            let known =
+                self.model.variables.iter().position(|known| known.name == text).map(|at| VariableId(at as u32));
+            let variable =
+                known.unwrap_or_else(|| self.model.add_variable(Variable { name: text, span, declared: None }));
             Meaning::new(Target::Variable(variable), arities, span)
         } else if *arity == 0 {
-            let parameter = self.model.add_parameter(Parameter { name: text, span, declared: None, value: None });
+            let known =
+                self.model.parameters.iter().position(|known| known.name == text).map(|at| ParameterId(at as u32));
+            let parameter = Parameter { name: text, span, declared: None, value: None };
+            let parameter = known.unwrap_or_else(|| self.model.add_parameter(parameter));
             Meaning::new(Target::Parameter(parameter), arities, span)
         } else {
             self.operator_constant(name, arities)

@@ -116,3 +116,12 @@ fn a_second_declaration_of_the_same_kind_is_only_a_warning() {
     assert!(codes(read("CONSTANT N\nVARIABLE N", "")).contains(&"duplicate-name"));
     assert!(read("CONSTANT N\nVARIABLE N", "").1.iter().all(Diagnostic::is_error));
 }
+
+#[test]
+fn two_extended_modules_may_declare_the_same_constant() {
+    let (first, second) = (module("A", "CONSTANT N"), module("B", "CONSTANT N\nASSUME N"));
+    let text = format!("{}\n{first}\n{second}", module("M", "EXTENDS A, B"));
+    let (model, diagnostics) = throng_tla::read_text(&text, "CONSTANT N = 1");
+    assert!(!diagnostics.iter().any(Diagnostic::is_error), "{diagnostics:?}");
+    assert_eq!(assumed(model), ["1"]);
+}
