@@ -44,6 +44,8 @@ pub struct Options {
     pub reduce: bool,
     /// Learn from one state and leave no spare bits, so that layouts widen often.
     pub tight: bool,
+    /// The most memory for the successors that one worker remembers, if that is to be less than usual.
+    pub cache_bytes: Option<u64>,
 }
 
 pub const INITIAL: FunctionId = 0;
@@ -55,6 +57,7 @@ pub const FIRST_PREDICATE: FunctionId = 3;
 pub struct Shared {
     pub universe: Arc<Universe>,
     pub tier: Tier,
+    pub cache_bytes: Option<u64>,
     /// Each predicate, and whether it reads a next state.
     pub predicates: Vec<(Expr, bool)>,
     pub symmetry: Symmetry,
@@ -137,7 +140,15 @@ impl Machine {
                 (evidence.layout(variables, None), sample.starts_slowly)
             };
         let misfits = Mutex::default();
-        let shared = Arc::new(Shared { universe, tier: options.tier, predicates, symmetry, starts_slowly, misfits });
+        let shared = Arc::new(Shared {
+            universe,
+            tier: options.tier,
+            cache_bytes: options.cache_bytes,
+            predicates,
+            symmetry,
+            starts_slowly,
+            misfits,
+        });
         let program = Arc::new(program(&mut terms, &roots, layout, options.tier));
         let mut machine =
             Machine { shared, program, terms: Mutex::new(terms), roots, indexing, fit, would_narrow: OnceLock::new() };

@@ -41,7 +41,7 @@ pub struct Worker {
 impl Worker {
     pub(crate) fn new(shared: Arc<Shared>, program: Arc<Program>) -> Worker {
         Worker {
-            scratch: Scratch::new(&program),
+            scratch: Scratch::new(&program).within(shared.cache_bytes),
             shared,
             program,
             nowhere: Steps::default(),
@@ -154,7 +154,7 @@ impl Worker {
 
     /// The truth of one of the machine's predicates, in a state or a step.
     #[inline]
-    pub fn holds(&mut self, predicate: usize, state: &[u64], next: Option<&[u64]>) -> Result<bool, Stop> {
+    pub fn holds(&mut self, predicate: usize, state: &[u64], next: Option<&[u64]>) -> Result<bool, Error> {
         if (next.is_some() || !self.shared.predicates[predicate].1)
             && let Some(truth) = self.value(FIRST_PREDICATE + predicate as u32, state, next).and_then(Handle::as_bool)
         {
@@ -164,10 +164,10 @@ impl Worker {
     }
 
     #[cold]
-    fn holds_by_reference(&mut self, predicate: usize, state: &[u64], next: Option<&[u64]>) -> Result<bool, Stop> {
+    fn holds_by_reference(&mut self, predicate: usize, state: &[u64], next: Option<&[u64]>) -> Result<bool, Error> {
         let (state, next) =
             (self.refer(state), next.map(|next| self.program.layout.values(next, &self.scratch.operations)));
-        Ok(self.shared.instance().truth(&self.shared.predicates[predicate].0, self.at(&state, next.as_ref()))?)
+        self.shared.instance().truth(&self.shared.predicates[predicate].0, self.at(&state, next.as_ref()))
     }
 
     /// Writes what tells this state from others under the view and the symmetry. Returns how many of the model's

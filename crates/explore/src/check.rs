@@ -74,8 +74,9 @@ fn carry_out<'a>(
     answer: &mut Answer<'a>,
 ) -> Result<bool, Diagnostic> {
     let Options { keep_going, tier, tight, .. } = *options;
+    let cache_bytes = control.memory.map(|cap| cap / 16 / rayon::current_num_threads() as u64);
     let machine = |symmetry, reduce| {
-        let settings = throng_compile::Options { tier, symmetry, reduce, tight };
+        let settings = throng_compile::Options { tier, symmetry, reduce, tight, cache_bytes };
         Machine::new(Arc::clone(instance), plan.predicates.clone(), settings)
     };
     if let Some(simulation) = &options.simulation {
@@ -100,7 +101,8 @@ fn carry_out<'a>(
             is_spread: mesh.is_some(),
         };
         let mut search = Search::new(instance, plan, machine, mesh.map_or(control, |_| &unstoppable), wishes);
-        search.space.budget.scratch = options.scratch.clone().map(Scratch);
+        search.space.budget.scratch =
+            options.scratch.clone().map(|folder| Scratch::new(folder, control.memory.unwrap_or(0)));
         search.saver = keeper.as_mut().map(Saver::new);
         search.spread = mesh.map(|mesh| Spread::new(mesh, control));
         match (Checker { instance, plan, control, options, search, answer, reported: 0 }).run(resumption.take()) {

@@ -72,15 +72,10 @@ impl From<Diagnostic> for Halt {
 }
 
 impl Cause {
-    /// What the result of a check means. `Err` only asks for the machine to adapt.
+    /// What the result of a check means.
     #[inline]
-    pub fn of_check(check: usize, result: Result<bool, Stop>) -> Result<Option<Cause>, Halt> {
-        match result {
-            Ok(true) => Ok(None),
-            Ok(false) => Ok(Some(Cause::Check(check, None))),
-            Err(Stop::Error(error)) => Ok(Some(Cause::Check(check, Some(error)))),
-            Err(Stop::Outgrown) => Err(Halt::Outgrown),
-        }
+    pub fn of_check(check: usize, result: Result<bool, Error>) -> Option<Cause> {
+        (!matches!(result, Ok(true))).then(|| Cause::Check(check, result.err()))
     }
 
     pub fn is_error(&self) -> bool {

@@ -1,12 +1,12 @@
 //! Sorts a model's properties by the cheapest way to check them, and lists the predicates to compile.
 
-use throng_compile::{Stop, Worker};
-use throng_eval::{Instance, Level};
+use throng_compile::Worker;
+use throng_eval::{Error, Instance, Level};
 use throng_model::{
     Behaviour, Binder, Diagnostic, Expr, Formula, Kind, Model, Native, Property, PropertyKind, Span, Temporal, Value,
 };
 
-use crate::incident::{Cause, Halt};
+use crate::incident::Cause;
 use crate::store::same;
 use crate::syntax::{Scoped, reaches};
 use crate::temporal::{DEEPEST, Liveness, Translator};
@@ -137,7 +137,13 @@ impl Plan {
 
     /// Whether `state` is inside the constraints. It is initial, or follows `before`, whose level is given.
     #[inline]
-    pub fn admits(&self, worker: &mut Worker, level: u64, before: Option<&[u64]>, state: &[u64]) -> Result<bool, Stop> {
+    pub fn admits(
+        &self,
+        worker: &mut Worker,
+        level: u64,
+        before: Option<&[u64]>,
+        state: &[u64],
+    ) -> Result<bool, Error> {
         if let Some(constraint) = self.constraint {
             worker.set_level(level + 1);
             if !worker.holds(constraint, state, None)? {
@@ -158,7 +164,7 @@ impl Plan {
         level: u64,
         before: Option<&[u64]>,
         state: &[u64],
-    ) -> Result<Option<Cause>, Halt> {
+    ) -> Option<Cause> {
         let Check { scope, predicate, .. } = self.checks[index];
         let result = match before.filter(|_| scope == Scope::Step) {
             Some(before) if same(before, state) => Ok(true),

@@ -28,6 +28,8 @@ pub struct Control {
     pub memory: Option<u64>,
     /// The bytes that the whole process has in memory. Without an answer, an engine counts only its own.
     pub memory_in_use: fn() -> Option<u64>,
+    /// Has the allocator give the free memory of the calling thread back to the system.
+    pub give_back_memory: fn(),
     pub deadline: Option<Instant>,
     pub interrupted: Arc<AtomicBool>,
     pub progress: Arc<dyn Fn(Progress) + Send + Sync>,
@@ -39,6 +41,7 @@ impl Default for Control {
             workers: std::thread::available_parallelism().map_or(1, usize::from),
             memory: None,
             memory_in_use: || None,
+            give_back_memory: || (),
             deadline: None,
             interrupted: Arc::default(),
             progress: Arc::new(|_| ()),

@@ -19,6 +19,7 @@ pub struct Scratch {
     /// The successors that the memos of steps point at.
     pub(super) remembered: Vec<u64>,
     tidy_at: usize,
+    most_remembered: usize,
     /// The hashes of the keys of long lists that were made lately.
     sightings: Vec<u64>,
     pub(super) pushed: Vec<Handle>,
@@ -39,6 +40,7 @@ impl Scratch {
             memos: program.functions.iter().map(|_| Memo::default()).collect(),
             remembered: Vec::new(),
             tidy_at: FEWEST_WORDS_TO_TIDY,
+            most_remembered: MOST_REMEMBERED_WORDS,
             sightings: Vec::new(),
             pushed: Vec::new(),
             level: 0,
@@ -46,6 +48,12 @@ impl Scratch {
             random: None,
             outgrown: false,
         }
+    }
+
+    pub fn within(self, bytes: Option<u64>) -> Scratch {
+        // Tidying holds the lists twice.
+        let words = bytes.map_or(usize::MAX, |bytes| bytes as usize / 16);
+        Scratch { most_remembered: words.clamp(2 * FEWEST_WORDS_TO_TIDY, MOST_REMEMBERED_WORDS), ..self }
     }
 
     #[inline]
@@ -66,7 +74,7 @@ impl Scratch {
             let hash = hash.wrapping_mul(memo::MULTIPLIER);
             self.sightings.resize(SIGHTINGS, 0);
             let seen = std::mem::replace(&mut self.sightings[(hash >> 40) as usize % SIGHTINGS], hash) == hash;
-            if !seen || records.len() > MOST_REMEMBERED_WORDS / 4 {
+            if !seen || records.len() > self.most_remembered / 4 {
                 return self.memos[id as usize].count_miss(key);
             }
         }
@@ -85,7 +93,7 @@ impl Scratch {
             return;
         }
         let (mut kept, mut entries) = (Vec::with_capacity(self.remembered.len()), 0);
-        let is_full = self.remembered.len() >= MOST_REMEMBERED_WORDS;
+        let is_full = self.remembered.len() >= self.most_remembered;
         for (memo, function) in self.memos.iter_mut().zip(&program.functions) {
             let Some(key) = function.key.as_ref().filter(|_| function.makes_steps) else { continue };
             for list in memo.results(key) {
@@ -97,7 +105,7 @@ impl Scratch {
                 entries += 1;
             }
         }
-        self.tidy_at = (3 * kept.len() + 4 * entries).clamp(FEWEST_WORDS_TO_TIDY, MOST_REMEMBERED_WORDS);
+        self.tidy_at = (3 * kept.len() + 4 * entries).clamp(FEWEST_WORDS_TO_TIDY, self.most_remembered);
         self.remembered = kept;
     }
 }

@@ -127,7 +127,7 @@ pub fn compare(module: &str, options: Options, most_states: usize) -> Tally {
                 instance.truth(&predicates[predicate], At { next: next.map(Vec::as_slice), ..At::state(&state) });
             let compiled = subject.ask(|machine, worker| {
                 let next = next.map(|next| machine.encode(next)).transpose()?;
-                worker.holds(predicate, &machine.encode(&state)?, next.as_deref())
+                Ok(worker.holds(predicate, &machine.encode(&state)?, next.as_deref())?)
             });
             assert_eq!(
                 compiled,

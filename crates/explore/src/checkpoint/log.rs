@@ -3,6 +3,7 @@
 
 use std::fs::File;
 use std::io::{self, BufReader, Read};
+use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -48,7 +49,8 @@ impl Writer {
         let start = self.extent.bytes;
         self.extent.add(words);
         let frame = [&[words.len() as u64][..], words, &[self.extent.checksum]].concat();
-        scratch::write(&self.file, bytemuck::cast_slice(&frame), start)
+        scratch::require_room(&self.file, self.extent.bytes - start)?;
+        self.file.write_all_at(bytemuck::cast_slice(&frame), start)
     }
 
     pub fn sync(&self) -> io::Result<()> {

@@ -52,14 +52,14 @@ impl Intake {
         let offered: usize = batches.iter().map(|batch| batch.probes[list].len()).sum();
         tables.iter_mut().for_each(|table| table.reserve(offered));
         let answers = std::mem::take(&mut self.inquiry.answers);
-        let mut later_answers = &answers[..];
+        let mut later_answers = answers.get(self.inquiry.used..).unwrap_or_default();
         for batch in batches {
             let probes = &batch.probes[list];
             let archived = later_answers.split_off(..probes.len()).unwrap_or_default();
             by_width!(known.width, self.look_up(tables, known, batch, probes, archived));
             self.ends.push(self.steps.len());
         }
-        self.inquiry.answers = answers;
+        (self.inquiry.answers, self.inquiry.used) = (answers, self.inquiry.used + offered);
     }
 
     #[inline]

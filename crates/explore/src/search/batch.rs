@@ -4,21 +4,24 @@ use std::ops::Range;
 
 use throng_compile::{Steps, Stop, Worker};
 
-use super::{Rules, Space};
+use super::crew::{Lane, Pool};
+use super::recent::Recent;
+use super::{Ledger, Rules, Space};
 use crate::incident::{Cause, Halt, Incident, Place, poll};
 use crate::plan::Scope;
 use crate::store::{NONE, StateId, Store, by_width, fixed, hash, shard_of};
 
 /// The steps for each thread in a round: enough to dwarf the hand-overs, few enough to stay in the cache.
-const STEPS_PER_ROUND: usize = 1 << 15;
+pub const STEPS_PER_ROUND: usize = 1 << 15;
 /// Hosts wait for each other after a round, so theirs are longer.
 const STEPS_PER_EXCHANGE: usize = 1 << 17;
 const STATES_PER_POLL: usize = 32;
+const STEPS_PER_POLL: usize = 128;
 /// A batch that had more steps gives its memory back.
 const RETAINED_STEPS: usize = 1 << 20;
 
 /// A step to look up in the seen set.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Probe {
     pub hash: u32,
     pub step: u32,
@@ -31,13 +34,27 @@ pub struct Round<'a> {
     pub space: &'a Space,
     /// That of the sources; 0 while the initial states are generated.
     pub level: u64,
+    /// Whether the state that each step reaches must be known.
+    pub wants_targets: bool,
 }
 
-impl Round<'_> {
+impl<'a> Round<'a> {
+    #[inline]
+    pub fn new(rules: &'a Rules<'a>, space: &'a Space, ledger: &Ledger) -> Round<'a> {
+        let level = space.store.level_ends.len() as u64;
+        Round { rules, space, level, wants_targets: level > 0 && (space.graph.is_some() || ledger.edges.is_some()) }
+    }
+
     /// How many steps a round on so many threads should have.
     pub fn steps(&self, threads: usize) -> usize {
         let usual = if self.rules.wishes.is_spread { STEPS_PER_EXCHANGE } else { STEPS_PER_ROUND };
         self.space.budget.steps_in_a_round(usual * threads, &self.space.store)
+    }
+
+    /// Makes the batches of the last round available.
+    pub fn recycle(&self, pools: &mut [Pool]) {
+        let steps = self.steps(pools.len()) / pools.len();
+        pools.iter_mut().for_each(|pool| pool.recycle(steps + steps / 4 + 4 * STEPS_PER_ROUND));
     }
 
     /// Whether the steps leave for the hosts that own their states.
@@ -63,13 +80,16 @@ pub struct Batch {
     pub origin: u16,
     pub parents: Vec<StateId>,
     width: usize,
+    /// The most that it has held, and so has memory for.
+    pub most_steps: usize,
     /// The key of each step, if the seen set holds keys.
     pub keys: Vec<u64>,
     /// How many states have each key.
     pub orbits: Vec<u64>,
     /// The steps that leave the constraints, ascending.
     pub outside: Vec<u32>,
-    /// The other steps: in one list, or in one for each shard.
+    /// The other steps, less those known to repeat an earlier one; and the same in one list, or in one for each shard.
+    pub offered: Vec<Probe>,
     pub probes: Vec<Vec<Probe>>,
     pub generated: u64,
     pub coverage: Vec<u64>,
@@ -78,7 +98,7 @@ pub struct Batch {
     pub incidents: Vec<(usize, Incident)>,
     /// Why the batch cannot be used.
     pub halt: Option<Halt>,
-    /// It ends before the sources that it was given do, so later batches are of no use.
+    /// The sources after its last were left out, so later batches are of no use.
     pub is_short: bool,
 
     /// The steps that reach a new state, ascending, and the id of the first such state.
@@ -97,9 +117,11 @@ impl Batch {
             origin: 0,
             parents: Vec::new(),
             width,
+            most_steps: 0,
             keys: Vec::new(),
             orbits: Vec::new(),
             outside: Vec::new(),
+            offered: Vec::new(),
             probes: Vec::new(),
             generated: 0,
             coverage: vec![0; actions],
@@ -171,50 +193,37 @@ impl Batch {
                 break;
             }
         }
-        self.is_short |= self.ends.len() < sources.len();
     }
 
-    /// Judges the steps, and sorts those inside the constraints into `lists` lists of probes.
+    /// Judges the steps, and sorts those to be offered into `lists` lists of probes.
     #[inline]
-    pub fn prepare(&mut self, round: Round, worker: &mut Worker, lists: usize) {
-        let key_width = round.space.store.key_width().filter(|_| !round.is_outbound());
-        if self.halt.is_none() && (round.rules.screens_steps(round.level) || key_width.is_some()) {
-            self.keys.resize(self.steps.len() * key_width.unwrap_or(0), 0);
-            self.orbits.resize(key_width.map_or(0, |_| self.steps.len()), 1);
-            self.halt = self.screen(round, worker, key_width).err();
+    pub fn prepare(&mut self, round: Round, lane: &mut Lane, lists: usize) {
+        if self.halt.is_none() && round.rules.screens_steps(round.level) {
+            self.halt = self.screen(round, &mut lane.worker).err();
         }
         if self.halt.is_none() {
-            if !round.is_outbound() {
-                by_width!(key_width.unwrap_or(self.width), self.list(key_width, lists));
-            }
+            let is_dear =
+                round.is_outbound() || round.space.store.keys.is_some() || !round.space.store.archives.is_empty();
+            let (odds, is_small) = (if is_dear { 16 } else { 4 }, round.space.store.tables[0].is_cached());
+            let may_skip = round.level > 0 && !round.wants_targets && (is_dear || !is_small);
+            let is_used = may_skip && lane.recent.is_worth_asking(self.steps.len(), self.width, odds);
+            by_width!(self.width, self.sift(is_used.then_some(&mut lane.recent)));
+        }
+        if self.halt.is_none() && !round.is_outbound() {
+            self.list(round, &mut lane.worker, lists);
+        }
+        if self.halt.is_none() {
             self.tally(&round.space.store, self.steps.len());
         }
     }
 
     /// Prepares steps that another host has judged and counted.
     pub fn prepare_arrivals(&mut self, round: Round, worker: &mut Worker) -> Result<(), Halt> {
-        let key_width = round.space.store.key_width();
-        self.keys.resize(self.steps.len() * key_width.unwrap_or(0), 0);
-        self.orbits.resize(key_width.map_or(0, |_| self.steps.len()), 1);
-        worker.set_level(round.level + 1);
-        for step in 0..self.orbits.len() {
-            let key = &mut self.keys[step * key_width.unwrap_or(0)..][..key_width.unwrap_or(0)];
-            self.orbits[step] = worker.key(self.steps.state(step), key).map_err(|stop| match stop {
-                Stop::Error(_) if round.space.machine.is_reduced() => Halt::Irreducible,
-                stop => Halt::of(stop, Place::NOWHERE),
-            })?;
-        }
-        by_width!(key_width.unwrap_or(self.width), self.list(key_width, round.space.store.tables.len()));
         self.ends.push(self.steps.len() as u32);
+        by_width!(self.width, self.sift(None));
+        self.list(round, worker, round.space.store.tables.len());
         self.tally(&round.space.store, 0);
-        Ok(())
-    }
-
-    /// The runs of steps that stay inside the constraints.
-    #[inline]
-    pub fn inside(&self) -> impl Iterator<Item = Range<u32>> {
-        let ends = self.outside.iter().copied().chain([self.steps.len() as u32]);
-        ends.scan(0, |start, end| Some(std::mem::replace(start, end + 1)..end))
+        self.halt.take().map_or(Ok(()), Err)
     }
 
     /// Ends the batch after `steps` steps, at an error or a value that does not fit.
@@ -226,32 +235,24 @@ impl Batch {
         }
         self.steps.truncate(steps);
         self.ends.iter_mut().for_each(|end| *end = (*end).min(steps as u32));
+        self.outside.retain(|&step| (step as usize) < steps);
         self.incidents.retain(|incident| incident.0 <= steps);
         self.is_short = true;
     }
 
-    fn screen(&mut self, round: Round, worker: &mut Worker, key_width: Option<usize>) -> Result<(), Halt> {
-        let Round { rules, space, level } = round;
+    fn screen(&mut self, round: Round, worker: &mut Worker) -> Result<(), Halt> {
+        let Round { rules, space, level, .. } = round;
         for group in 0..self.ends.len() {
             let (source, steps) = self.group(group);
             let before = (source != NONE).then(|| space.store.state(source));
             for step in steps {
                 let state = self.steps.state(step);
                 let place = || Place { stored: source, then: vec![space.machine.decode(state)] };
-                let mut verdict = rules.plan.admits(worker, level, before, state);
-                if let (Ok(true), Some(width)) = (&verdict, key_width) {
-                    worker.set_level(level + 1);
-                    match worker.key(state, &mut self.keys[step * width..][..width]) {
-                        Ok(orbit) => self.orbits[step] = orbit,
-                        Err(Stop::Error(_)) if space.machine.is_reduced() => return Err(Halt::Irreducible),
-                        Err(stop) => verdict = Err(stop),
-                    }
-                }
-                let is_inside = match verdict {
+                let is_inside = match rules.plan.admits(worker, level, before, state) {
                     Ok(is_inside) => is_inside,
-                    Err(stop) => {
-                        self.fail(stop, step, place());
-                        return self.halt.take().map_or(Ok(()), Err);
+                    Err(error) => {
+                        self.fail(error.into(), step, place());
+                        return Ok(());
                     }
                 };
                 if !is_inside {
@@ -263,12 +264,12 @@ impl Batch {
                     let is_known =
                         |(_, known): &(_, Incident)| matches!(known.cause, Cause::Check(check, _) if check == index);
                     if !self.incidents.iter().any(is_known)
-                        && let Some(cause) = rules.plan.judge(index, worker, level, before, state)?
+                        && let Some(cause) = rules.plan.judge(index, worker, level, before, state)
                     {
                         self.incidents.push((step + 1, Incident { place: place(), cause }));
                     }
                 }
-                if (step + 1).is_multiple_of(STATES_PER_POLL * 4) {
+                if (step + 1).is_multiple_of(STEPS_PER_POLL) {
                     poll(rules.control)?;
                 }
             }
@@ -276,24 +277,70 @@ impl Batch {
         Ok(())
     }
 
+    /// Fills in `offered`, with the hashes of the states.
     #[inline]
-    fn list<const W: usize>(&mut self, key_width: Option<usize>, count: usize) {
-        let mut lists = std::mem::take(&mut self.probes);
-        lists.resize_with(count, Vec::new);
-        lists.iter_mut().for_each(Vec::clear);
-        for steps in self.inside() {
-            for step in steps {
-                let hash = hash(fixed::<W>(self.identity(step as usize, key_width)));
-                lists[shard_of(hash, count)].push(Probe { hash, step });
+    fn sift<const W: usize>(&mut self, mut recent: Option<&mut Recent>) {
+        self.offered.resize(self.steps.len(), Probe::default());
+        let (mut count, mut start) = (0, 0);
+        for end in self.outside.iter().copied().chain([self.steps.len() as u32]) {
+            for step in start..end {
+                let state = fixed::<W>(self.steps.state(step as usize));
+                let hash = hash(state);
+                self.offered[count] = Probe { hash, step };
+                count += usize::from(!recent.as_mut().is_some_and(|recent| recent.is_repeat(state, hash)));
+            }
+            start = end + 1;
+        }
+        self.offered.truncate(count);
+    }
+
+    #[inline]
+    fn list(&mut self, round: Round, worker: &mut Worker, count: usize) {
+        if let Some(width) = round.space.store.key_width() {
+            self.find_keys(round, worker, width);
+        }
+        self.probes.resize_with(count, Vec::new);
+        if let [list] = &mut self.probes[..] {
+            return std::mem::swap(list, &mut self.offered);
+        }
+        self.probes.iter_mut().for_each(Vec::clear);
+        self.offered.iter().for_each(|&probe| self.probes[shard_of(probe.hash, count)].push(probe));
+    }
+
+    /// Gives the offered steps their keys, and the hashes of those.
+    fn find_keys(&mut self, Round { rules, space, level, .. }: Round, worker: &mut Worker, width: usize) {
+        self.keys.resize(self.steps.len() * width, 0);
+        self.orbits.resize(self.steps.len(), 1);
+        worker.set_level(level + 1);
+        for index in 0..self.offered.len() {
+            let step = self.offered[index].step as usize;
+            let (state, key) = (self.steps.state(step), &mut self.keys[step * width..][..width]);
+            match worker.key(state, key) {
+                Ok(orbit) => (self.orbits[step], self.offered[index].hash) = (orbit, hash(key)),
+                Err(Stop::Error(_)) if space.machine.is_reduced() => self.halt = Some(Halt::Irreducible),
+                Err(stop) => {
+                    let then = if self.parents.is_empty() { vec![space.machine.decode(state)] } else { Vec::new() };
+                    self.fail(stop, step, Place { stored: self.source_of(step), then });
+                    return self.offered.truncate(index);
+                }
+            }
+            if self.halt.is_none() && (index + 1).is_multiple_of(STEPS_PER_POLL) {
+                self.halt = poll(rules.control).err();
+            }
+            if self.halt.is_some() {
+                return;
             }
         }
-        self.probes = lists;
+    }
+
+    fn source_of(&self, step: usize) -> StateId {
+        self.first_source + self.ends.partition_point(|&end| end as usize <= step) as StateId
     }
 
     /// Counts the first `steps` steps, as often as a search without reduction would make them.
     #[inline]
     pub fn tally(&mut self, store: &Store, steps: usize) {
-        self.generated = 0;
+        (self.generated, self.most_steps) = (0, self.most_steps.max(self.steps.len()));
         self.coverage.fill(0);
         let groups = if store.orbits.is_some() { self.ends.len() } else { 1 };
         for group in 0..groups {

@@ -4,12 +4,14 @@ use std::io;
 
 use throng_model::{Control, Unfinished};
 
+use super::batch::STEPS_PER_ROUND;
 use crate::incident::Halt;
 use crate::store::{Scratch, Store, Table};
 
 pub struct Budget {
     cap: u64,
     in_use: fn() -> Option<u64>,
+    give_back: fn(),
     pub scratch: Option<Scratch>,
     /// What cannot go to disk: interned values, caches, code and the program itself.
     fixed: u64,
@@ -27,13 +29,20 @@ pub struct Shares {
 
 /// What a step takes in the buffers of a round, with their slack.
 fn bytes_per_step(store: &Store) -> u64 {
-    (48 + 10 * (store.states.width() + store.key_width().unwrap_or(0)) + 16 * store.identities().width()) as u64
+    (64 + 16 * (store.states.width() + store.key_width().unwrap_or(0)) + 12 * store.identities().width()) as u64
 }
 
 impl Budget {
     pub fn new(control: &Control, scratch: Option<Scratch>) -> Budget {
         let cap = control.memory.unwrap_or(u64::MAX / 2);
-        Budget { cap, in_use: control.memory_in_use, scratch, fixed: 0, buffers: 0 }
+        Budget {
+            cap,
+            in_use: control.memory_in_use,
+            give_back: control.give_back_memory,
+            scratch,
+            fixed: 0,
+            buffers: 0,
+        }
     }
 
     /// Left free, for what grows between two looks.
@@ -59,6 +68,9 @@ impl Budget {
     /// Learns what is in use besides the store. Pages of the store that are yet untouched make that seem less than it
     /// is, so it only rises, unless `is_exact`.
     pub fn measure(&mut self, values: u64, stored: u64, is_exact: bool) {
+        if is_exact {
+            rayon::broadcast(|_| (self.give_back)());
+        }
         let measured = (self.in_use)().map_or(0, |used| used.saturating_sub(stored + self.buffers));
         self.fixed = measured.max(values).max(if is_exact { 0 } else { self.fixed });
     }
@@ -83,13 +95,23 @@ impl Budget {
         if store.archives.is_empty() { usual.min(most) } else { most }
     }
 
+    /// The tables must have room for all steps that are admitted at once, new or not.
+    #[inline]
+    pub fn steps_to_admit(&self, threads: usize, store: &Store) -> usize {
+        if store.archives.is_empty() {
+            usize::MAX
+        } else {
+            (STEPS_PER_ROUND * threads).min(self.room() as usize >> 10) + 1
+        }
+    }
+
     pub fn shares(&self, store: &Store) -> Result<Shares, Halt> {
         // With less, the search would do little but copy its files.
         if self.room() < self.cap / 8 {
             return Err(Unfinished::OutOfMemory.into());
         }
         let filters = (self.room() / 4).min(u64::from(store.len()) * 17 / 8);
-        let rest = self.room().saturating_sub(filters + self.buffers.max(self.room() * 7 / 20));
+        let rest = self.room().saturating_sub(filters + self.buffers.max(self.room() * 3 / 10));
         Ok(Shares {
             filters: filters as usize,
             states: rest as usize / (Table::BYTES_PER_ID + store.bytes_per_state()),

@@ -7,13 +7,14 @@ use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 use rayon::prelude::*;
 use throng_compile::{Machine, Worker};
 
-use super::Space;
 use super::batch::{Batch, Round};
+use super::recent::Recent;
+use super::{STEPS_PER_BATCH, Space};
 use crate::incident::{Cause, Halt, poll};
 use crate::plan::Scope;
 use crate::store::StateId;
 
-/// A batch is cut short at this size. That wastes the round's later batches, so it is far above the usual size.
+/// A claim is cut short at this size. That wastes the round's later batches, so it is far above the usual size.
 const MOST_STEPS: usize = 1 << 18;
 const STATES_PER_CLAIM: usize = 256;
 const STATES_PER_POLL: StateId = 32;
@@ -23,6 +24,7 @@ pub struct Lane {
     pub worker: Worker,
     /// How many sources make a batch of the usual size, as far as is known.
     pub grain: usize,
+    pub recent: Recent,
 }
 
 /// One thread's batches. They keep their memory from round to round.
@@ -35,7 +37,7 @@ pub struct Pool {
 
 impl Lane {
     pub fn new(machine: &Machine) -> Lane {
-        Lane { worker: machine.worker(), grain: 1 }
+        Lane { worker: machine.worker(), grain: 1, recent: Recent::default() }
     }
 }
 
@@ -57,6 +59,19 @@ impl Pool {
     #[inline]
     pub fn clear(&mut self) {
         self.used = 0;
+    }
+
+    /// As `clear`, but it keeps memory for no more than about so many steps.
+    pub fn recycle(&mut self, steps: usize) {
+        // Large batches come in runs, and should get the memory that is there.
+        self.batches.sort_by_key(|batch| std::cmp::Reverse(batch.most_steps / (2 * STEPS_PER_BATCH)));
+        let mut kept: usize = self.batches.iter().map(|batch| batch.most_steps).sum();
+        while kept > steps && self.batches.len() > 1 {
+            let first = &self.batches[0];
+            let is_idle = first.most_steps > (2 * STEPS_PER_BATCH).max(2 * first.steps.len());
+            kept -= self.batches.remove(if is_idle { 0 } else { self.batches.len() - 1 }).most_steps;
+        }
+        self.clear();
     }
 }
 
@@ -89,23 +104,28 @@ pub fn expand<'a>(
     size: usize,
     work: u64,
 ) -> Vec<&'a mut Batch> {
-    pools.iter_mut().for_each(Pool::clear);
+    round.recycle(pools);
     let (cursor, made, is_over, threads) =
         (Cursor::new(sources), AtomicU64::new(0), AtomicBool::new(false), lanes.len());
     let Space { machine, budget, .. } = round.space;
     let (most_steps, most_bytes) = (round.steps(threads) as u64, machine.bytes().saturating_add(budget.margin() / 2));
     lanes.par_iter_mut().zip(&mut *pools).for_each(|(lane, pool)| {
         while !is_over.load(Relaxed)
-            && let Some(sources) = cursor.claim(lane.grain, threads)
+            && let Some(claimed) = cursor.claim(lane.grain, threads)
         {
-            let batch = pool.next(round);
-            batch.expand(round, &mut lane.worker, sources.clone(), MOST_STEPS);
-            batch.prepare(round, &mut lane.worker, round.lists());
-
-            let steps = batch.steps.len().max(sources.len());
-            lane.grain = (sources.len() * size / steps).clamp(1, lane.grain * 4);
+            let (mut sources, mut steps, mut is_last) = (claimed.clone(), 0, false);
+            while !is_last && !sources.is_empty() {
+                let batch = pool.next(round);
+                batch.expand(round, &mut lane.worker, sources.clone(), size + size / 2);
+                batch.prepare(round, lane, round.lists());
+                (sources.start, steps) = (sources.start + batch.ends.len() as StateId, steps + batch.steps.len());
+                batch.is_short |= !sources.is_empty() && steps >= MOST_STEPS.min(most_steps as usize);
+                is_last = batch.is_short || batch.halt.is_some() || !batch.incidents.is_empty();
+                batch.is_short |= is_last && !sources.is_empty();
+            }
+            let steps = steps.max(claimed.len());
+            lane.grain = (claimed.len() * size / steps).clamp(1, lane.grain * 4);
             let total = made.fetch_add(steps as u64, Relaxed) + steps as u64;
-            let is_last = batch.is_short || batch.halt.is_some() || !batch.incidents.is_empty();
             if is_last
                 || total >= most_steps
                 || machine.bytes() > most_bytes
@@ -141,7 +161,7 @@ pub fn inspect(round: Round, lanes: &mut [Lane], new: Range<StateId>) -> Result<
 
 #[inline]
 fn inspect_range(
-    Round { rules, space, level }: Round,
+    Round { rules, space, level, .. }: Round,
     worker: &mut Worker,
     states: Range<StateId>,
     failures: &mut Vec<(StateId, Cause)>,
@@ -153,7 +173,7 @@ fn inspect_range(
         }
         let predicate = rules.plan.checks[check].predicate;
         for id in states.clone() {
-            if let Some(cause) = Cause::of_check(check, worker.holds(predicate, space.store.state(id), None))? {
+            if let Some(cause) = Cause::of_check(check, worker.holds(predicate, space.store.state(id), None)) {
                 failures.push((id, cause));
                 break;
             }

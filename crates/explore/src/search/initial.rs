@@ -14,35 +14,48 @@ use crate::store::NONE;
 
 impl Search<'_> {
     pub(super) fn store_initial_states(&mut self, pool: &mut Pool) -> Result<(), Halt> {
-        while let Err(halt) = self.start(pool) {
-            let Halt::Outgrown = halt else { return Err(halt) };
-            self.clear();
-            self.adapt()?;
-            self.clear();
+        let mut taken = 0;
+        loop {
+            match self.start(pool, &mut taken) {
+                Ok(true) => return Ok(()),
+                Ok(false) => self.adapt()?,
+                Err(Halt::Outgrown) => {
+                    // What it was in the middle of has been counted in part.
+                    taken = 0;
+                    self.clear();
+                    self.adapt()?;
+                    self.clear();
+                }
+                Err(halt) => return Err(halt),
+            }
         }
-        Ok(())
     }
 
-    /// After [`Halt::Outgrown`], it must start again.
-    fn start(&mut self, pool: &mut Pool) -> Result<(), Halt> {
-        let (mut generator, mut result) = (self.space.machine.worker(), Ok(()));
+    /// Stores the initial states after the first `taken`. False if it has stopped for the machine to adapt.
+    fn start(&mut self, pool: &mut Pool, taken: &mut u64) -> Result<bool, Halt> {
+        let (mut generator, mut result, mut made) = (self.space.machine.worker(), Ok(()), 0);
         pool.clear();
         generator.set_level(0);
         let generated = generator.initial(&mut |steps| {
-            result = self.offer_initial(steps, pool);
-            if result.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            let first = taken.saturating_sub(made).min(steps.len() as u64) as usize;
+            made += steps.len() as u64;
+            *taken = made.max(*taken);
+            result = self.offer_initial(steps, first, pool);
+            let is_over = result.is_err() || self.space.machine.wants_to_adapt(self.work);
+            if is_over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
         result?;
+        let is_complete = !self.space.machine.wants_to_adapt(self.work);
         self.commit_initial(pool)?;
-        generated.map_err(|stop| Halt::of(stop, Place::NOWHERE))
+        generated.map(|()| is_complete).map_err(|stop| Halt::of(stop, Place::NOWHERE))
     }
 
-    fn offer_initial(&mut self, steps: &Steps, pool: &mut Pool) -> Result<(), Halt> {
+    fn offer_initial(&mut self, steps: &Steps, first: usize, pool: &mut Pool) -> Result<(), Halt> {
         let size = self.batch_size();
         let is_alone = self.lanes.len() == 1 && self.space.store.archives.is_empty();
         let round = (self.work as usize / 4).min(self.view().steps(self.lanes.len()));
         let batches = if size < STEPS_PER_BATCH || is_alone { 1 } else { (round / size).max(1) };
-        for step in 0..steps.len() {
+        for step in first..steps.len() {
             if !self.owns(steps.state(step)) {
                 continue;
             }
@@ -55,7 +68,7 @@ impl Search<'_> {
             let batch = pool.used().last_mut().expect("one was just added");
             batch.steps.push(steps.state(step), None, steps.weight(step));
         }
-        if self.space.machine.wants_to_adapt(self.work) { Err(Halt::Outgrown) } else { Ok(()) }
+        Ok(())
     }
 
     /// Each host of a cluster generates all initial states. The first takes those whose view is an error, and reports it.
@@ -70,11 +83,11 @@ impl Search<'_> {
         let mut batches: Vec<_> = pool.used().iter_mut().collect();
         let threads = if batches.len() > 1 { self.lanes.len() } else { 1 };
         let (lists, share) = (threads.min(self.intakes.len()), batches.len().div_ceil(threads).max(1));
-        let round = Round { rules: &self.rules, space: &self.space, level: 0 };
+        let round = Round::new(&self.rules, &self.space, &self.ledger);
         batches.par_chunks_mut(share).zip(&mut self.lanes).for_each(|(batches, lane)| {
             for batch in batches {
                 batch.ends.push(batch.steps.len() as u32);
-                batch.prepare(round, &mut lane.worker, lists);
+                batch.prepare(round, lane, lists);
             }
         });
         let committed = self.commit(&mut batches, threads);

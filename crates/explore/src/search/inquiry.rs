@@ -16,6 +16,8 @@ const LEAD: usize = 24;
 pub struct Inquiry {
     /// For each probe of the thread's lists, the state's id if it is on disk, or [`NONE`]. Empty if nothing is there.
     pub answers: Vec<StateId>,
+    /// How many of them have been used.
+    pub used: usize,
     /// For each archive.
     questions: Vec<Vec<u64>>,
     /// For each question, its state and the number of its probe.
@@ -34,6 +36,7 @@ pub fn consult(store: &Store, intakes: &mut [Intake], batches: &[&mut Batch]) ->
 impl Inquiry {
     fn ask(&mut self, store: &Store, archives: &[Archive], batches: &[&mut Batch], list: usize) -> io::Result<()> {
         self.answers.clear();
+        self.used = 0;
         self.identities.clear();
         self.probes.clear();
         self.questions.resize_with(archives.len(), Vec::new);
@@ -41,7 +44,7 @@ impl Inquiry {
         for batch in batches {
             by_width!(store.identities().width(), self.sift(archives, batch, &batch.probes[list], store.key_width()));
         }
-        let Inquiry { answers, questions, identities, probes } = self;
+        let Inquiry { answers, questions, identities, probes, .. } = self;
         let mut note = |row: usize, id| answers[probes[row] as usize] = id;
         archives.iter().zip(questions).try_for_each(|(archive, asked)| archive.look_up(asked, identities, &mut note))
     }

@@ -12,6 +12,7 @@ mod initial;
 mod inquiry;
 mod ledger;
 mod pace;
+mod recent;
 mod resuming;
 mod rules;
 mod saving;
@@ -70,8 +71,11 @@ fn reduction_is_poor(expanded: u64, distinct: u64, stored: u64) -> bool {
 
 /// How many of a round's batches come before its first gap, and what made that.
 #[inline]
-fn first_gap(batches: &mut [&mut Batch]) -> (usize, Option<Halt>) {
+fn first_gap(batches: &mut [&mut Batch], lanes: &mut [Lane]) -> (usize, Option<Halt>) {
     let gap = batches.iter().position(|batch| batch.is_short || batch.halt.is_some());
+    if gap.is_some() {
+        lanes.iter_mut().for_each(|lane| lane.recent.forget());
+    }
     let halt = gap.and_then(|gap| batches[gap].halt.take());
     (gap.map_or(batches.len(), |gap| gap + usize::from(halt.is_none())), halt)
 }
@@ -112,6 +116,7 @@ impl<'a> Search<'a> {
             .liveness
             .as_ref()
             .map(|liveness| Graph::new((key_width.is_some() && liveness.reads_steps()).then(|| Rows::new(width))));
+        self.intakes.fill_with(Intake::default);
         self.space.store.origins = wishes.is_spread.then(Pages::default);
         let (actions, has_edges) =
             (instance.model().actions.len(), wishes.edges || !(plan.check_deadlock || wishes.is_spread));
@@ -156,7 +161,10 @@ impl<'a> Search<'a> {
     #[inline]
     fn begin_level(&mut self, pools: &mut [Pool]) {
         self.space.store.level_ends.push(self.space.store.len());
-        self.lanes.iter_mut().for_each(|lane| lane.grain = 1);
+        for lane in &mut self.lanes {
+            lane.grain = 1;
+            lane.recent.forget();
+        }
         if self.space.budget.has_outsized_buffers() {
             pools.fill_with(Pool::default);
             self.intakes.fill_with(Intake::default);
@@ -174,24 +182,24 @@ impl<'a> Search<'a> {
     }
 
     fn view(&self) -> Round<'_> {
-        Round { rules: &self.rules, space: &self.space, level: self.space.store.level_ends.len() as u64 }
+        Round::new(&self.rules, &self.space, &self.ledger)
     }
 
     /// Expands some of the states up to `level_end`.
     #[inline]
     fn round(&mut self, level_end: StateId, pools: &mut [Pool]) -> Result<(), Halt> {
         let (sources, size, threads) = (self.ledger.counts.expanded..level_end, self.batch_size(), self.lanes.len());
-        let round = Round { rules: &self.rules, space: &self.space, level: self.space.store.level_ends.len() as u64 };
+        let round = Round::new(&self.rules, &self.space, &self.ledger);
         let wants_many_batches = threads > 1 || (size == STEPS_PER_BATCH && !self.space.store.archives.is_empty());
         if wants_many_batches && self.pace.is_worth_sharing(sources.len()) {
             let mut batches = crew::expand(round, &mut self.lanes, pools, sources, size, self.work);
             return self.commit(&mut batches, threads);
         }
         pools[0].clear();
-        let (batch, worker) = (pools[0].next(round), &mut self.lanes[0].worker);
-        batch.expand(round, worker, sources, size);
+        let (batch, lane) = (pools[0].next(round), &mut self.lanes[0]);
+        batch.expand(round, &mut lane.worker, sources, size);
         let threads = if batch.steps.len() >= STEPS_WORTH_SHARING { threads } else { 1 };
-        batch.prepare(round, worker, threads.min(self.intakes.len()));
+        batch.prepare(round, lane, threads.min(self.intakes.len()));
         self.commit(&mut [batch], threads)
     }
 
@@ -200,11 +208,8 @@ impl<'a> Search<'a> {
     fn commit(&mut self, batches: &mut [&mut Batch], threads: usize) -> Result<(), Halt> {
         let steps: usize = batches.iter().map(|batch| batch.steps.len()).sum();
         self.work += steps as u64;
-        let ((usable, halt), expanded) = (first_gap(batches), self.ledger.counts.expanded);
-        if usable > 0 {
-            self.afford(steps)?;
-            self.take_in(&mut batches[..usable], threads)?;
-        }
+        let ((usable, halt), expanded) = (first_gap(batches, &mut self.lanes), self.ledger.counts.expanded);
+        self.take_in(&mut batches[..usable], threads)?;
         if self.pace.count((self.ledger.counts.expanded - expanded) as usize, steps, threads) {
             self.watch()?;
             let is_due = |saver: &Saver| saver.keeper.is_due();
@@ -218,16 +223,33 @@ impl<'a> Search<'a> {
         halt.map_or(Ok(()), Err)
     }
 
+    /// A long round is there to ask the archives once. It is admitted in parts, so that the tables need less room.
     #[inline]
-    fn take_in(&mut self, batches: &mut [&mut Batch], threads: usize) -> Result<(), Halt> {
-        let (Space { store, graph, budget, .. }, counts) = (&mut self.space, &mut self.ledger.counts);
+    fn take_in(&mut self, mut batches: &mut [&mut Batch], threads: usize) -> Result<(), Halt> {
+        self.space.budget.note_round(batches.iter().map(|batch| batch.steps.len()).sum(), &self.space.store);
+        let mut has_answers = false;
+        while !batches.is_empty() {
+            let (mut count, mut steps) = (0, 0);
+            while count < batches.len() && steps < self.space.budget.steps_to_admit(threads, &self.space.store) {
+                (count, steps) = (count + 1, steps + batches[count].steps.len());
+            }
+            has_answers &= !self.afford(steps)?;
+            let Space { store, budget, .. } = &self.space;
+            if !store.archives.is_empty() && !std::mem::replace(&mut has_answers, true) {
+                inquiry::consult(store, &mut self.intakes, batches).map_err(|error| budget.failure(error))?;
+            }
+            self.take_in_part(batches.split_off_mut(..count).unwrap_or_default(), threads)?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn take_in_part(&mut self, batches: &mut [&mut Batch], threads: usize) -> Result<(), Halt> {
+        let (Space { store, graph, .. }, counts) = (&mut self.space, &mut self.ledger.counts);
         if !self.rules.wishes.edges && counts.has_edges {
             counts.offered += batches.iter().map(|batch| batch.steps.len()).sum::<usize>();
             counts.has_edges = counts.offered <= STEPS_OF_A_SMALL_SEARCH;
             self.ledger.edges.take_if(|_| !counts.has_edges);
-        }
-        if !store.archives.is_empty() {
-            inquiry::consult(store, &mut self.intakes, batches).map_err(|error| budget.failure(error))?;
         }
         let (known, level) = (store.len(), store.level_ends.len() as u64);
         let oldest =
@@ -244,14 +266,9 @@ impl<'a> Search<'a> {
         if let Some(graph) = graph.as_mut().filter(|_| level > 0) {
             batches.iter().for_each(|batch| ledger::link(graph, store, batch));
         }
-        let failures = loop {
-            let round = Round { rules: &self.rules, space: &self.space, level };
-            let threads = if self.rules.active(Scope::State).is_empty() { 1 } else { threads };
-            match crew::inspect(round, &mut self.lanes[..threads], known..self.space.store.len()) {
-                Err(Halt::Outgrown) if level > 0 => self.adapt()?,
-                failures => break failures?,
-            }
-        };
+        let round = Round::new(&self.rules, &self.space, &self.ledger);
+        let threads = if self.rules.active(Scope::State).is_empty() { 1 } else { threads };
+        let failures = crew::inspect(round, &mut self.lanes[..threads], known..self.space.store.len())?;
         self.settle(batches, failures)
     }
 
@@ -285,18 +302,16 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    /// Sees to it that the store can take `more` states. The memory for small rounds is left to [`Search::watch`].
+    /// Sees to it that the store can take `more` states, and says whether the seen set has gone to disk for that. The
+    /// memory for small rounds is left to [`Search::watch`].
     #[inline]
-    fn afford(&mut self, more: usize) -> Result<(), Halt> {
+    fn afford(&mut self, more: usize) -> Result<bool, Halt> {
         let stored = self.space.store.len() as usize;
         if stored + more >= NONE as usize || self.rules.wishes.most_states.is_some_and(|most| stored > most) {
             return Err(Unfinished::OutOfMemory.into());
         }
-        if more >= STEPS_PER_BATCH / 2 && self.rules.control.memory.is_some() {
-            self.space.budget.note_round(more, &self.space.store);
-            self.space.make_room(more)?;
-        }
-        Ok(())
+        let is_large = more >= STEPS_PER_BATCH / 2 && self.rules.control.memory.is_some();
+        if is_large { self.space.make_room(more) } else { Ok(false) }
     }
 
     fn watch(&mut self) -> Result<(), Halt> {
@@ -312,7 +327,6 @@ impl<'a> Search<'a> {
 
     pub fn adapt(&mut self) -> Result<(), Halt> {
         self.space.adapt(&mut self.lanes)?;
-        self.spread.iter_mut().for_each(Spread::forget_layout);
         self.pace.restart();
         poll(self.rules.control)
     }

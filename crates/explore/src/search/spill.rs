@@ -6,6 +6,7 @@
 use rayon::prelude::*;
 
 use super::Space;
+use super::budget::Shares;
 use crate::incident::Halt;
 use crate::store::{Archive, Graph, Spill, Store, Table};
 
@@ -38,19 +39,24 @@ impl Space {
         self.budget.measure(self.machine.bytes(), self.bytes(0), is_exact);
     }
 
-    /// Sees to it that `more` steps can be offered to the store.
-    pub fn make_room(&mut self, more: usize) -> Result<(), Halt> {
+    /// Sees to it that `more` steps can be offered to the store, and says whether the tables have gone to disk.
+    pub fn make_room(&mut self, more: usize) -> Result<bool, Halt> {
         if !self.store.archives.is_empty() {
             self.release();
         }
         if self.budget.allows(self.bytes(more)) {
-            return Ok(());
+            return Ok(false);
         }
+        self.measure(true);
         let cold = self.arrays().skip(1).map(Spill::bytes).sum::<u64>();
         if cold > self.budget.room() / 8 {
             self.spill_cold_arrays()?;
         }
-        if self.budget.allows(self.bytes(more)) { Ok(()) } else { self.archive() }
+        if self.budget.allows(self.bytes(more) + self.budget.margin() / 4) {
+            Ok(false)
+        } else {
+            self.archive().map(|()| true)
+        }
     }
 
     /// Sends all arrays to disk but the one that the tables compare with.
@@ -70,28 +76,26 @@ impl Space {
 
     /// Sends all that is stored to disk.
     pub fn archive(&mut self) -> Result<(), Halt> {
-        self.budget.shares(&self.store)?;
-        self.merge_tables()?;
+        self.merge_tables(self.budget.shares(&self.store)?.filters)?;
         self.spill_arrays()?;
-        self.open_archives()
+        self.make_tables()
     }
 
-    fn merge_tables(&mut self) -> Result<(), Halt> {
+    fn merge_tables(&mut self, filters: usize) -> Result<(), Halt> {
         let Store { tables, archives, keys, states, .. } = &mut self.store;
         archives.resize_with(tables.len(), Archive::default);
-        let (shards, identities) = (archives.par_iter_mut().zip(tables), keys.as_ref().unwrap_or(states));
+        let (identities, bytes) = (keys.as_ref().unwrap_or(states), filters / tables.len());
+        let shards = archives.par_iter_mut().zip(tables);
         self.budget.on_disk(|scratch| {
-            shards.try_for_each(|(archive, table)| archive.absorb(std::mem::take(table), identities, scratch))
+            shards.try_for_each(|(archive, table)| archive.absorb(std::mem::take(table), identities, bytes, scratch))
         })
     }
 
-    /// Shares out the memory anew, while the store has none.
-    fn open_archives(&mut self) -> Result<(), Halt> {
+    /// Gives the tables what memory is left, while the store has next to none.
+    fn make_tables(&mut self) -> Result<(), Halt> {
         self.measure(true);
-        let (shares, shards) = (self.budget.shares(&self.store)?, self.store.tables.len());
-        let archives = self.store.archives.par_iter_mut();
-        self.budget.on_disk(|_| archives.try_for_each(|archive| archive.index(shares.filters / shards)))?;
-        self.store.tables.fill_with(|| Table::with_room(shares.states / shards));
+        let states = self.budget.shares(&self.store)?.states / self.store.tables.len();
+        self.store.tables.fill_with(|| Table::with_room(states));
         Ok(())
     }
 
@@ -111,14 +115,15 @@ impl Space {
         }
         self.store.tables.fill_with(Table::default);
         self.spill_arrays()?;
-        let window = self.budget.shares(&self.store)?.states.max(1);
+        let Shares { filters, states } = self.budget.shares(&self.store)?;
+        let window = states.max(1);
         for start in (0..count.max(1)).step_by(window) {
             self.store.tables.fill_with(|| Table::with_room(window / shards * 21 / 20));
             self.store.index(start..count.min(start + window));
-            self.merge_tables()?;
+            self.merge_tables(filters)?;
             self.release();
         }
-        self.open_archives()
+        self.make_tables()
     }
 
     /// Frees memory for a search for cycles, which then keeps itself within the budget.

@@ -122,7 +122,9 @@ impl<'a> Simulator<'a> {
     ) -> Result<bool, Trouble> {
         for state in (0..steps.len()).map(|index| steps.state(index)) {
             walker.check_start(state)?;
-            if self.plan.admits(&mut walker.worker, 0, None, state)? && *seen < SEEN_INITIAL {
+            if self.plan.admits(&mut walker.worker, 0, None, state).map_err(throng_compile::Stop::Error)?
+                && *seen < SEEN_INITIAL
+            {
                 *seen += 1;
                 if *seen <= KEPT_INITIAL {
                     self.initial.extend_from_slice(state);

@@ -166,7 +166,7 @@ impl<'a> Walker<'a> {
         self.judge_last()?;
         let level = self.run.len() - 1;
         let (before, state) = (self.run.state(level - 1), self.run.state(level));
-        let is_inside = self.plan.admits(&mut self.worker, level as u64, Some(before), state)?;
+        let is_inside = self.plan.admits(&mut self.worker, level as u64, Some(before), state).map_err(Stop::Error)?;
         if !is_inside {
             self.run.truncate(level);
             self.story.truncate(level);
@@ -179,7 +179,7 @@ impl<'a> Walker<'a> {
         let (before, state) = (level.checked_sub(1).map(|before| self.run.state(before)), self.run.state(level));
         let skipped = if before.is_some() { Scope::Initial } else { Scope::Step };
         for (index, _) in self.plan.checks.iter().enumerate().filter(|(_, check)| check.scope != skipped) {
-            if let Some(cause) = self.plan.judge(index, &mut self.worker, level as u64, before, state)? {
+            if let Some(cause) = self.plan.judge(index, &mut self.worker, level as u64, before, state) {
                 return Err(Trouble::Fault(cause));
             }
         }

@@ -10,7 +10,7 @@ use std::os::unix::fs::FileExt;
 
 use super::scratch::{self, Scratch};
 use super::table::{parts, scaled};
-use super::{Pages, Rows, Spill, StateId, Table, prefetch, same, wide_hash};
+use super::{Pages, Rows, Spill, StateId, Table, by_width, fixed, prefetch, same, wide_hash};
 
 const RECORDS_PER_BUCKET: usize = 64;
 const WORDS_PER_TRANSFER: usize = 1 << 15;
@@ -48,57 +48,55 @@ impl Archive {
         self.file.iter().try_for_each(|file| file.read_exact_at(bytemuck::cast_slice_mut(buffer), offset))
     }
 
-    fn scan(&self, mut visit: impl FnMut(&[u64]) -> io::Result<()>) -> io::Result<()> {
-        let (mut buffer, step) = (Vec::new(), WORDS_PER_TRANSFER / self.stride.max(1) + 1);
-        (0..self.count).step_by(step).try_for_each(|first| {
-            self.read(first..self.count.min(first + step), &mut buffer)?;
-            buffer.chunks_exact(self.stride).try_for_each(&mut visit)
-        })
-    }
-
-    /// Merges a table's states into a new file. [`Archive::index`] must follow.
-    pub fn absorb(&mut self, table: Table, identities: &Rows, scratch: &Scratch) -> io::Result<()> {
+    /// Merges a table's states into the file, and keeps about `bytes` in memory to find them by.
+    pub fn absorb(&mut self, table: Table, identities: &Rows, bytes: usize, scratch: &Scratch) -> io::Result<()> {
         (self.starts, self.filter) = Default::default();
-        let (entries, file) = (table.into_sorted(), scratch.file()?);
-        let (mut next, mut pending, mut written) = (0, Vec::new(), 0);
-        let mut append = |entry: u64, identity: &[u64], is_last: bool| {
-            pending.extend((entry != 0).then_some(entry));
-            identity.iter().for_each(|&word| pending.push(word));
-            if is_last || pending.len() >= WORDS_PER_TRANSFER {
-                scratch::write(&file, bytemuck::cast_slice(&pending), written)?;
-                written += pending.len() as u64 * 8;
-                pending.clear();
-            }
-            io::Result::Ok(())
-        };
-        let mut append_up_to = |entry: u64, identity: &[u64], bound: u64| {
-            while let Some(&new) = entries.get(next).filter(|&&new| new <= bound) {
-                let later = entries.get(next + LEAD).map_or(0, |&later| parts(later).1 as usize);
-                prefetch(identities.words(), later * identities.width());
-                append(new, identities.get(parts(new).1 as usize), false)?;
-                next += 1;
-            }
-            append(entry, identity, entry == 0)
-        };
-        self.scan(|record| append_up_to(record[0], &record[1..], record[0]))?;
-        append_up_to(0, &[], u64::MAX)?;
-        (self.count, self.stride, self.file) = (self.count + entries.len(), identities.width() + 1, Some(file));
+        let entries = table.into_sorted();
+        let (count, stride) = (self.count + entries.len(), identities.width() + 1);
+        let file = self.file.take().map_or_else(|| scratch.file(), Ok)?;
+        scratch::lengthen(&file, (count * stride * 8) as u64)?;
+        let buckets = count.div_ceil(RECORDS_PER_BUCKET).min(bytes / 16).max(1);
+        let words = (count * MOST_FILTER_BITS / 64).min(bytes.saturating_sub(buckets * 4) / 8).max(1);
+        (self.file, self.stride) = (Some(file), stride);
+        (self.starts, self.filter) = (Pages::zeroed(buckets + 1), Pages::zeroed(words));
+        by_width!(identities.width(), self.merge(&entries, identities))?;
+        (0..buckets).for_each(|bucket| self.starts[bucket + 1] += self.starts[bucket]);
+        self.count = count;
         Ok(())
     }
 
-    /// Builds what stays in memory, within about `bytes`.
-    pub fn index(&mut self, bytes: usize) -> io::Result<()> {
-        let buckets = self.count.div_ceil(RECORDS_PER_BUCKET).min(bytes / 16).max(1);
-        let words = (self.count * MOST_FILTER_BITS / 64).min(bytes.saturating_sub(buckets * 4) / 8).max(1);
-        let (mut starts, mut filter) = (Pages::<u32>::zeroed(buckets + 1), Pages::<u64>::zeroed(words));
-        self.scan(|record| {
-            let hash = parts(record[0]).0;
-            starts[scaled(hash, buckets) + 1] += 1;
-            filter[scaled(hash, words)] |= filter_bits(&record[1..]);
-            Ok(())
-        })?;
-        (0..buckets).for_each(|bucket| starts[bucket + 1] += starts[bucket]);
-        (self.starts, self.filter) = (starts, filter);
+    /// Works from the end of the file, so that it overwrites only what it has read.
+    fn merge<const W: usize>(&mut self, mut entries: &[u64], identities: &Rows) -> io::Result<()> {
+        let stride = if W == 0 { self.stride } else { W + 1 };
+        let (step, mut unread, mut old, mut merged) = (WORDS_PER_TRANSFER / stride + 1, self.count, vec![], vec![]);
+        let mut unwritten = self.count + entries.len();
+        while unwritten > 0 {
+            let start = unwritten.saturating_sub(step);
+            merged.resize((unwritten - start) * stride, 0);
+            for record in merged.chunks_exact_mut(stride).rev() {
+                if old.is_empty() && unread > 0 {
+                    self.read(unread.saturating_sub(step)..unread, &mut old)?;
+                    unread -= old.len() / stride;
+                }
+                let last_old = old.len().saturating_sub(stride);
+                if let Some(&new) = entries.last().filter(|&new| old.get(last_old).is_none_or(|old| new > old)) {
+                    entries = &entries[..entries.len() - 1];
+                    let later = entries.get(entries.len().wrapping_sub(LEAD)).map_or(0, |&later| parts(later).1);
+                    prefetch(identities.words(), later as usize * identities.width());
+                    record[0] = new;
+                    record[1..].copy_from_slice(fixed::<W>(identities.get(parts(new).1 as usize)));
+                } else {
+                    record.copy_from_slice(&old[last_old..][..stride]);
+                    old.truncate(last_old);
+                }
+                let (hash, buckets, words) = (parts(record[0]).0, self.starts.len() - 1, self.filter.len());
+                self.starts[scaled(hash, buckets) + 1] += 1;
+                self.filter[scaled(hash, words)] |= filter_bits(&record[1..]);
+            }
+            let offset = (start * stride * 8) as u64;
+            self.file.iter().try_for_each(|file| file.write_all_at(bytemuck::cast_slice(&merged), offset))?;
+            unwritten = start;
+        }
         Ok(())
     }
 

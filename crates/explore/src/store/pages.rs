@@ -14,15 +14,13 @@ use std::os::fd::AsRawFd;
 use bytemuck::Pod;
 use memmap2::{MmapMut, MmapOptions};
 
-use super::scratch::{self, Scratch};
+use super::Scratch;
 
 /// Up to this size, a mapping costs more than it saves.
 const TINY: usize = 1 << 13;
 /// From this size on, one huge page is cheaper than the small ones that it stands for.
 const SMALL: usize = 1 << 20;
 const HUGE_PAGE: usize = 2 << 20;
-/// A multiple of every page size.
-const SPILL_UNIT: usize = 1 << 16;
 /// The address space after a spilled part. Such a mapping cannot grow in place, and untouched pages cost nothing.
 const HEADROOM: usize = 32 << 30;
 
@@ -199,7 +197,7 @@ impl<T: Pod + Send + Sync> Spill for Pages<T> {
     }
 
     fn spill(&mut self, scratch: &Scratch) -> io::Result<()> {
-        let (start, end) = (self.on_disk(), self.used() / SPILL_UNIT * SPILL_UNIT);
+        let (start, end) = (self.on_disk(), self.used() / scratch.piece * scratch.piece);
         if start >= end {
             return Ok(());
         }
@@ -207,7 +205,7 @@ impl<T: Pod + Send + Sync> Spill for Pages<T> {
             self.spilled = Some((scratch.file()?, 0));
         }
         let bytes = &bytemuck::cast_slice(self)[start..end];
-        self.spilled.iter().try_for_each(|(file, _)| scratch::write(file, bytes, start as u64))?;
+        self.spilled.iter().try_for_each(|(file, _)| scratch.write(file, bytes, start as u64))?;
         self.move_to(rounded(end + HEADROOM), end)
     }
 
@@ -275,7 +273,7 @@ mod tests {
     #[test]
     fn a_spilled_array_can_be_read_written_and_grown() {
         use super::Spill;
-        let (mut pages, scratch) = (super::Pages::<u32>::default(), super::Scratch(std::env::temp_dir()));
+        let (mut pages, scratch) = (super::Pages::<u32>::default(), super::Scratch::new(std::env::temp_dir(), 0));
         for part in 0..3 {
             (part * 100_000..(part + 1) * 100_000).for_each(|value| pages.push(value));
             pages.spill(&scratch).unwrap();

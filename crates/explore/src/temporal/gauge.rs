@@ -5,7 +5,7 @@
 
 use super::Explored;
 use crate::incident::Halt;
-use crate::store::Spill;
+use crate::store::{Scratch, Spill};
 
 /// The bytes that may be touched before the next look.
 pub struct Gauge(u64);
@@ -48,6 +48,7 @@ impl Gauge {
                 }
             }
         }
-        Ok(Gauge((room + budget.margin()) / (2 * rayon::current_num_threads() as u64)))
+        let pieces = budget.scratch.as_ref().map_or(1, |scratch| scratch.piece / Scratch::SMALLEST_PIECE);
+        Ok(Gauge((room + budget.margin()) / (2 * pieces * rayon::current_num_threads()) as u64))
     }
 }

@@ -150,9 +150,9 @@ impl<'a> Reader<'a> {
             self.worker.set_level(labels.store.level(step.from));
         }
         let next = of_step.then(|| labels.arrival(step));
-        self.worker.holds(predicate, labels.store.state(step.from), next).map_err(|stop| {
+        self.worker.holds(predicate, labels.store.state(step.from), next).map_err(|error| {
             Halt::of(
-                stop,
+                error.into(),
                 Place { stored: step.from, then: Vec::from_iter(next.map(|next| labels.machine.decode(next))) },
             )
         })

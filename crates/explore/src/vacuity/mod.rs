@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 pub use marks::countable;
 pub use premises::{Premise, premises};
 use rayon::prelude::*;
-use throng_compile::{Stop, Worker};
+use throng_compile::Worker;
 use throng_eval::Instance;
 use throng_model::{Control, Diagnostic, Expr, Model, Span};
 
@@ -186,8 +186,7 @@ fn is_met(
             let Some(id) = states.clone().nth_back(scrambled(turn as u32) as usize) else { continue };
             match worker.holds(predicate, space.store.state(id), None) {
                 Ok(false) => continue,
-                Err(Stop::Outgrown) => return Err(Halt::Outgrown),
-                Ok(true) | Err(Stop::Error(_)) => is_found.store(true, Relaxed),
+                Ok(true) | Err(_) => is_found.store(true, Relaxed),
             }
             break;
         }

@@ -1,7 +1,9 @@
 //! Tests of the binary, as a user runs it.
 
 mod check;
+mod checkpoints;
 mod chromium;
+mod cluster;
 mod cubicle;
 mod docs;
 mod eval;

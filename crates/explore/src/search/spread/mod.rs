@@ -67,10 +67,6 @@ impl<'a> Spread<'a> {
             mark: 0,
         }
     }
-
-    pub(super) fn forget_layout(&mut self) {
-        self.outboxes.iter_mut().for_each(Outbox::forget);
-    }
 }
 
 /// The host that owns the states with this hash.
@@ -182,10 +178,10 @@ impl<'a> Search<'a> {
         }
         let (level_ends, size) = (&self.space.store.level_ends, self.batch_size());
         let sources = self.ledger.counts.expanded..level_ends[level_ends.len() - 1];
-        let round = Round { rules: &self.rules, space: &self.space, level: level_ends.len() as u64 };
+        let round = Round::new(&self.rules, &self.space, &self.ledger);
         let mut batches = crew::expand(round, &mut self.lanes, pools, sources, size, self.work);
         self.work += batches.iter().map(|batch| batch.steps.len() as u64).sum::<u64>();
-        let (usable, halt) = super::first_gap(&mut batches);
+        let (usable, halt) = super::first_gap(&mut batches, &mut self.lanes);
         batches.truncate(usable);
 
         let spread = self.spread.as_mut().expect("this is a host of a cluster");
@@ -206,23 +202,15 @@ impl<'a> Search<'a> {
         let (mesh, mut inbox) = (self.spread().mesh, std::mem::take(&mut self.spread().inbox));
         let mut packets = inbox.open(parcels, &mut self.lanes).map_err(|host| lost(mesh, host))?;
         loop {
-            let level = self.space.store.level_ends.len() as u64;
-            match post::unpack(
-                Round { rules: &self.rules, space: &self.space, level },
-                &mut self.lanes,
-                pools,
-                &mut packets,
-            ) {
+            match post::unpack(Round::new(&self.rules, &self.space, &self.ledger), &mut self.lanes, pools, &mut packets)
+            {
                 Err(Halt::Outgrown) => self.adapt()?,
                 unpacked => break unpacked?,
             }
         }
         self.spread().inbox = inbox;
         let mut batches: Vec<_> = pools.iter_mut().flat_map(Pool::used).collect();
-        if !batches.is_empty() {
-            self.afford(batches.iter().map(|batch| batch.steps.len()).sum())?;
-            self.take_in(&mut batches, self.lanes.len())?;
-        }
+        self.take_in(&mut batches, self.lanes.len())?;
         self.pace.restart();
         self.watch()
     }

@@ -9,18 +9,13 @@ use super::{Status, owner};
 use crate::incident::{Halt, Place};
 use crate::parcel::{Contents, Parcel};
 use crate::search::STEPS_PER_BATCH;
-use crate::search::batch::{Batch, Round};
+use crate::search::batch::{Batch, Probe, Round};
 use crate::search::crew::{Lane, Pool};
-use crate::store::{NONE, StateId, by_width, fixed, hash, same, scaled};
-
-/// The words for the states that a thread has sent lately. They stay in its core's cache.
-const RECENT_WORDS: usize = 1 << 16;
+use crate::store::{NONE, StateId, by_width, fixed};
 
 /// One thread's streams.
 pub struct Outbox {
     streams: Vec<Stream>,
-    /// Direct-mapped: a level and a state. Most duplicates are close together, and are not sent again.
-    recent: Vec<u64>,
 }
 
 #[derive(Default)]
@@ -34,37 +29,23 @@ struct Stream {
 
 impl Outbox {
     pub fn new(hosts: usize) -> Outbox {
-        Outbox { streams: (0..hosts).map(|_| Stream::default()).collect(), recent: Vec::new() }
-    }
-
-    /// Forgets the packed states, whose bits are about to change their meaning.
-    pub fn forget(&mut self) {
-        self.recent.clear();
+        Outbox { streams: (0..hosts).map(|_| Stream::default()).collect() }
     }
 
     #[inline]
     fn sort<const W: usize>(&mut self, round: Round, worker: &mut Worker, batch: &Batch) -> Result<(), Halt> {
-        let stride = round.space.machine.width() + 1;
-        let entries = RECENT_WORDS / stride + 1;
-        self.recent.resize(entries * stride, 0);
-        let (mut groups, mut group) = (batch.groups(), (NONE, 0..0));
+        let mut group = 0;
         worker.set_level(round.level + 1);
-        for step in batch.inside().flatten().map(|step| step as usize) {
-            let state = fixed::<W>(batch.steps.state(step));
-            let (level, known) = self.recent[scaled(hash(state), entries) * stride..].split_at_mut(1);
-            if level[0] == round.level && same(state, known) {
-                continue;
+        for &Probe { step, .. } in &batch.offered {
+            while batch.ends[group] <= step {
+                group += 1;
             }
-            level[0] = round.level;
-            known[..state.len()].copy_from_slice(state);
-            while group.1.end <= step {
-                group = groups.next().expect("each step has a source");
-            }
-            let place = || Place { stored: group.0, then: vec![round.space.machine.decode(state)] };
-            let host =
-                owner(worker.scatter(state).map_err(|error| Halt::of(error.into(), place()))?, self.streams.len());
+            let (source, state) = (batch.first_source + group as StateId, fixed::<W>(batch.steps.state(step as usize)));
+            let place = || Place { stored: source, then: vec![round.space.machine.decode(state)] };
+            let hash = worker.scatter(state).map_err(|error| Halt::of(error.into(), place()))?;
+            let host = owner(hash, self.streams.len());
             self.streams[host].rows.extend_from_slice(state);
-            self.streams[host].parents.push(group.0);
+            self.streams[host].parents.push(source);
         }
         Ok(())
     }
@@ -141,7 +122,7 @@ fn parts(mut contents: Contents<'_>) -> Result<Vec<Parts<'_>>, Malformed> {
 
 /// Turns the packets into batches that are ready to be admitted.
 pub fn unpack(round: Round, lanes: &mut [Lane], pools: &mut [Pool], packets: &mut [Packet]) -> Result<(), Halt> {
-    pools.iter_mut().for_each(Pool::clear);
+    round.recycle(pools);
     let share = packets.len().div_ceil(lanes.len()).max(1);
     packets.par_chunks_mut(share).zip(lanes).zip(pools).try_for_each(|((packets, lane), pool)| {
         for Packet { host, importer, rows, parents, .. } in packets {

@@ -21,6 +21,13 @@ pub fn held() -> Option<u64> {
     kibibytes("/proc/self/status", "RssAnon:")
 }
 
+/// The allocator keeps freed memory for a while, which a search under a cap cannot always spare.
+#[allow(unsafe_code)]
+pub fn give_back() {
+    // SAFETY: this may be called on any thread at any time, and touches only memory that is free.
+    unsafe { libmimalloc_sys::mi_collect(true) }
+}
+
 fn kibibytes(path: &str, key: &str) -> Option<u64> {
     number_after(Path::new(path), key).map(|amount| amount << 10)
 }

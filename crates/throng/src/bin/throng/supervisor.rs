@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock, Mutex};
 use std::thread::{Builder, JoinHandle};
 use std::time::{Duration, Instant};
 
-use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
 use throng_model::{Control, Diagnostic, Outcome, Progress, Span, Statistics, Unfinished};
 
 use crate::options::Limits;
@@ -78,6 +78,8 @@ fn control(limits: &Limits, latest: Arc<Mutex<Latest>>) -> Control {
         let _ = signal_hook::flag::register(signal, Arc::clone(&default.interrupted));
         let _ = signal_hook::flag::register_conditional_default(signal, Arc::clone(&IS_IDLE));
     }
+    // A limit on the size of files then makes a write fail, and does not end the process.
+    let _ = signal_hook::flag::register(SIGXFSZ, Arc::default());
     let record = move |progress: Progress| {
         let mut latest = latest.lock().expect("no holder panics");
         if let Progress::Search(statistics) = progress {
@@ -89,6 +91,7 @@ fn control(limits: &Limits, latest: Arc<Mutex<Latest>>) -> Control {
         workers: limits.workers.unwrap_or(default.workers),
         memory: limits.memory.or_else(memory::default_limit),
         memory_in_use: memory::in_use,
+        give_back_memory: memory::give_back,
         deadline: limits.timeout.and_then(|timeout| Instant::now().checked_add(timeout)),
         progress: Arc::new(record),
         ..default
