@@ -158,7 +158,7 @@ impl Checker<'_, '_> {
     fn prepare(&mut self, resumption: Option<Resumption>) -> Result<(), Halt> {
         match resumption {
             Some(Resumption { folder, snapshot, is_own }) => self.search.resume(&folder, snapshot, is_own),
-            None if self.is_saving() => self.search.save(),
+            None if self.is_saving() => self.search.draw_mark().and_then(|()| self.search.save()),
             None => Ok(()),
         }
     }

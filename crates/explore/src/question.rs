@@ -29,7 +29,9 @@ impl Question {
             let name = Path::new(&source.name).file_name().unwrap_or_default().to_string_lossy();
             (format!("`{name}`"), digest(source.text.trim_start_matches('\u{feff}').trim_end().lines()))
         };
-        let mut question = Question(model.sources.iter().filter(|source| !source.is_built_in()).map(text).collect());
+        let mut question = Question(Vec::new());
+        options.settings.iter().for_each(|(name, value)| question.add(&format!("`{name}`"), value));
+        question.0.extend(model.sources.iter().filter(|source| !source.is_built_in()).map(text));
         let properties: Vec<_> = model.properties.iter().map(|property| &*property.name).collect();
         question.add("the list of properties", &properties.join("\n"));
         let switches = [
@@ -40,7 +42,6 @@ impl Question {
             ("the request for coverage", options.coverage),
         ];
         switches.into_iter().filter(|switch| switch.1).for_each(|(name, _)| question.add(name, ""));
-        options.settings.iter().for_each(|(name, value)| question.add(&format!("`{name}`"), value));
         question.add_constants(instance, behaviour);
         question
     }

@@ -4,7 +4,8 @@ use std::process::{Child, Stdio};
 
 use serde_json::Value as Json;
 
-use crate::sandbox::{Sandbox, THRONG, checkout, finish, signal};
+use crate::process::signal;
+use crate::sandbox::{Sandbox, THRONG, checkout, finish};
 
 /// A cube of this side has `SIDE^3` states, and each has three successors.
 const SIDE: u64 = 64;
@@ -197,7 +198,7 @@ pub fn of_format(version: u32) -> Sandbox {
 #[test]
 fn format_1_opens() {
     let sandbox = of_format(1);
-    for (folder, options) in [("reduced", "--continue"), ("plain", "--continue --no-reduce")] {
+    for (folder, options) in [("reduced", "--continue"), ("plain", "--continue --no-reduce --set Last=Nat")] {
         let expected = sandbox.json(&format!("check Relay.tla {options}"));
         let saved = snapshot(&sandbox, folder).unwrap()["counts"]["distinct"].as_u64();
         assert!(Some(50) < saved && saved < expected["states"]["distinct"].as_u64());

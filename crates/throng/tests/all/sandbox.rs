@@ -1,7 +1,7 @@
 //! A scratch folder to run the binary in.
 
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command};
+use std::process::Command;
 
 use serde_json::Value as Json;
 
@@ -102,8 +102,4 @@ pub fn finish(command: &mut Command) -> Finished {
     let output = command.output().unwrap();
     let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     Finished { status: output.status.code().unwrap_or_else(|| panic!("killed by a signal: {err}")), out, err }
-}
-
-pub fn signal(child: &Child, name: &str) {
-    assert!(Command::new("sh").arg("-c").arg(format!("kill -{name} {}", child.id())).status().unwrap().success());
 }

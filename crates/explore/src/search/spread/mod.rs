@@ -25,7 +25,7 @@ pub struct Spread<'a> {
     inbox: Inbox,
     /// Of all hosts, as of the last round.
     pub statistics: Statistics,
-    /// A random number that all hosts drew together in the last round, or 0 before the first.
+    /// A random number that all hosts drew together in the last exchange.
     pub mark: u64,
 }
 
@@ -142,6 +142,11 @@ impl<'a> Search<'a> {
                 return self.conclude(trouble.or(stop));
             }
         }
+    }
+
+    /// Gives a checkpoint that follows no round a mark of its own.
+    pub fn draw_mark(&mut self) -> Result<(), Halt> {
+        if self.spread.is_some() { self.exchange(self.status()).map(drop) } else { Ok(()) }
     }
 
     fn status(&self) -> Status {

@@ -1,7 +1,7 @@
 ---- MODULE Relay ----
 \* Its states hold every kind of value, in every kind of shape. The checkpoints beside it were made from this very text.
 EXTENDS Integers, Sequences, FiniteSets
-CONSTANTS Node, Nobody
+CONSTANTS Node, Nobody, Last
 VARIABLES holder, marks, trail, odd
 vars == <<holder, marks, trail, odd>>
 
@@ -10,7 +10,7 @@ Init == /\ holder = Nobody
         /\ trail = <<>>
         /\ odd = {}
 
-Odd(k) == CASE k = 0 -> {} [] k = 1 -> {2^40, -7} [] k = 2 -> {"ab" \o "c", "z"} [] OTHER -> {<<Nat>>}
+Odd(k) == CASE k = 0 -> {} [] k = 1 -> {2^40, -7} [] k = 2 -> {"ab" \o "c", "z"} [] OTHER -> {<<Last>>}
 
 Pass(n) == /\ holder # n
            /\ holder' = n
