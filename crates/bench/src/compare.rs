@@ -19,6 +19,9 @@ use crate::tool::Peer;
 /// A peer gives its answer last.
 const PEER_SUMMARY_BYTES: u64 = 1 << 16;
 
+/// So that both simulations take about as long.
+const MORE_RUNS: u64 = 30;
+
 #[derive(clap::Args)]
 pub struct Options {
     /// .tla or .cub files
@@ -51,6 +54,9 @@ pub struct Options {
     /// Stop a run after this long
     #[arg(long, value_name = "SECONDS", default_value_t = 600)]
     timeout: u64,
+    /// Time random runs of 100 states: so many for TLC, and more for throng. Times are then for TLC's steps
+    #[arg(long, value_name = "RUNS")]
+    simulate: Option<u64>,
     /// More options for throng
     #[arg(last = true)]
     flags: Vec<OsString>,
@@ -69,12 +75,13 @@ pub fn run(options: &Options) -> Result<bool> {
         let peer = Peer::of(case).ok_or_else(|| format!("no peer reads `{}`", case.model.display()))?;
         let ours = options.median(&interrupted, u64::MAX, |_| {
             let mut command = peer.throng_command(&options.throng, case);
-            command.args(&options.flags);
+            command.args(&options.flags).args(options.simulate.map(|runs| format!("--simulate={}", runs * MORE_RUNS)));
             Ok(command)
         })?;
-        let theirs = options.median(&interrupted, PEER_SUMMARY_BYTES, |scratch| peer.command(case, scratch))?;
+        let theirs = options
+            .median(&interrupted, PEER_SUMMARY_BYTES, |scratch| peer.command(case, options.simulate, scratch))?;
         let answers = [peer.throng_answer(&ours), peer.answer(&theirs)];
-        let row = Row { title: case.title(), answers, usages: [ours.usage, theirs.usage] };
+        let row = Row { title: case.title(), answers, usages: [ours.usage, theirs.usage] }.for_the_same_steps();
         println!("{row}");
         rows.push(row);
     }

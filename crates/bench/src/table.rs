@@ -17,6 +17,16 @@ pub struct Row {
 }
 
 impl Row {
+    /// Scales throng's times, if both tools have made random steps, to the number that the peer has made.
+    pub fn for_the_same_steps(mut self) -> Row {
+        if let [Answer::Walked(ours), Answer::Walked(theirs)] = self.answers {
+            self.usages[0].wall_seconds *= theirs as f64 / ours as f64;
+            self.usages[0].cpu_seconds *= theirs as f64 / ours as f64;
+            self.answers[0] = self.answers[1];
+        }
+        self
+    }
+
     fn is_answered(&self) -> bool {
         !self.answers.contains(&Answer::None)
     }

@@ -10,10 +10,14 @@ use regex_lite::Regex;
 use crate::case::Case;
 use crate::measure::Run;
 
+const STATES_ON_A_RUN: u64 = 100;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Answer {
     /// With the number of distinct states, from a search of one instance.
     Holds(Option<u64>),
+    /// Random runs with so many states in all have found nothing.
+    Walked(u64),
     Violated,
     Error,
     /// Out of time, or given up.
@@ -25,6 +29,7 @@ impl fmt::Display for Answer {
         match self {
             Answer::Holds(Some(states)) => write!(f, "{states} states"),
             Answer::Holds(None) => f.write_str("holds"),
+            Answer::Walked(steps) => write!(f, "{steps} steps"),
             Answer::Violated => f.write_str("violated"),
             Answer::Error => f.write_str("error"),
             Answer::None => f.write_str("no answer"),
@@ -48,11 +53,16 @@ impl Peer {
     }
 
     /// The peer works in `scratch`, since TLC leaves files behind.
-    pub fn command(self, case: &Case, scratch: &Path) -> io::Result<Command> {
+    pub fn command(self, case: &Case, runs: Option<u64>, scratch: &Path) -> io::Result<Command> {
         let mut command = Command::new(if self == Peer::Tlc { "tlc" } else { "cubicle" });
         if self == Peer::Tlc {
             command.args(["-workers", if case.has("one-worker") { "1" } else { "auto" }, "-noGenerateSpecTE"]);
             command.arg("-metadir").arg(scratch.join("states"));
+            if let Some(runs) = runs {
+                // TLC makes so many runs on each worker.
+                let each = runs.div_ceil(std::thread::available_parallelism()?.get() as u64);
+                command.args(["-simulate", &format!("num={each}"), "-depth", &(STATES_ON_A_RUN - 1).to_string()]);
+            }
             if let Some(config) = &case.config {
                 command.arg("-config").arg(absolute(config)?);
             }
@@ -64,6 +74,12 @@ impl Peer {
     pub fn answer(self, run: &Run) -> Answer {
         match (self, run.status) {
             (_, None) => Answer::None,
+            // The mean length that TLC prints is too low, so each of its runs counts in full, even if it ended early.
+            (Peer::Tlc, Some(0)) if run.output.contains("Simulation using seed") => {
+                let summary = Regex::new(r"(\d+) traces generated").expect("a valid pattern");
+                let runs = summary.captures_iter(&run.output).last().and_then(|found| found[1].parse::<u64>().ok());
+                runs.map_or(Answer::None, |runs| Answer::Walked(runs * STATES_ON_A_RUN))
+            }
             (Peer::Tlc, Some(0)) => {
                 let summary = Regex::new(r"states generated, (\d+) distinct states found").expect("a valid pattern");
                 Answer::Holds(summary.captures_iter(&run.output).last().and_then(|found| found[1].parse().ok()))
@@ -96,6 +112,9 @@ impl Peer {
                 Answer::Holds(json["states"]["distinct"].as_u64().filter(|_| self == Peer::Tlc))
             }
             (Some(1), Some("violated")) => Answer::Violated,
+            (Some(3), _) if json["unfinished"]["code"] == "simulation" => {
+                json["states"]["generated"].as_u64().map_or(Answer::None, Answer::Walked)
+            }
             (None | Some(3), _) => Answer::None,
             _ => Answer::Error,
         }

@@ -26,6 +26,7 @@ pub use layout::Migration;
 pub use machine::{Machine, Options, Tier};
 pub use portable::{Exporter, Importer, Malformed, export_state, import_state};
 pub use steps::Steps;
+pub use values::Disk;
 pub use worker::{Stop, Worker};
 
 /// Runs one level of a recursion whose depth the model decides.

@@ -14,7 +14,7 @@ use crate::sample;
 use crate::specialise::Specialiser;
 use crate::symmetry::Symmetry;
 use crate::terms::{Head, Term, Terms};
-use crate::values::{Handle, Operations, Universe};
+use crate::values::{Disk, Handle, Operations, Universe};
 use crate::worker::{Stop, Worker};
 
 /// After this many generated states, narrower states repay compiling again.
@@ -219,6 +219,20 @@ impl Machine {
     /// The memory that interned values take.
     pub fn bytes(&self) -> u64 {
         self.shared.universe.heap.bytes()
+    }
+
+    /// The part of that which [`Machine::page_out`] would free.
+    pub fn pageable_bytes(&self) -> u64 {
+        self.shared.universe.heap.pageable_bytes()
+    }
+
+    /// Moves the interned values to disk. They take memory again as they are touched, until [`Machine::release`].
+    pub fn page_out(&self, disk: &dyn Disk) -> std::io::Result<()> {
+        self.shared.universe.heap.page_out(disk)
+    }
+
+    pub fn release(&self) {
+        self.shared.universe.heap.release();
     }
 
     fn learn(&self, states: &[Vec<Handle>], fit: Fit) -> Layout {

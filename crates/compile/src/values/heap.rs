@@ -3,9 +3,12 @@
 //! Safety: nodes lie in one mapping that never moves. A node is written once, under its shard's lock, before its
 //! handle is published by a release store; it is never changed or freed while the heap lives. Handles of nodes are
 //! made here alone, and the crate never mixes those of two heaps. A replaced index stays mapped, though its pages
-//! may turn to zeros, so a reader that still probes it merely misses and looks again under the lock.
+//! may turn to zeros, so a reader that still probes it merely misses and looks again under the lock. The
+//! start of the mapping can be replaced by a file with the same contents, while all shards are locked.
 #![allow(unsafe_code)]
 
+use std::fs::File;
+use std::os::fd::AsRawFd;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicPtr, AtomicU64, AtomicUsize};
 
@@ -45,10 +48,24 @@ pub struct Node<'a> {
     pub items: &'a [Handle],
 }
 
+/// Where values go when memory is full.
+pub trait Disk {
+    /// An empty file that nothing else can reach.
+    fn file(&self) -> std::io::Result<File>;
+
+    /// The unit of writing: a multiple of the page size.
+    fn piece(&self) -> usize;
+
+    fn write(&self, file: &File, bytes: &[u8], offset: u64) -> std::io::Result<()>;
+}
+
 pub struct Heap {
     arena: MmapRaw,
     used_words: AtomicUsize,
     index_bytes: AtomicUsize,
+    /// The bytes at the start of the arena that a file backs.
+    paged: AtomicUsize,
+    file: Mutex<Option<File>>,
     shards: [Shard; 1 << SHARD_BITS],
 }
 
@@ -114,7 +131,8 @@ impl Heap {
         #[cfg(target_os = "linux")]
         let _ = arena.advise_range(memmap2::Advice::HugePage, HUGE_PAGE, arena.len() - HUGE_PAGE);
         let (used_words, index_bytes) = (AtomicUsize::new(CHUNK_WORDS), AtomicUsize::new(0));
-        let heap = Heap { arena, used_words, index_bytes, shards: Default::default() };
+        let heap =
+            Heap { arena, used_words, index_bytes, paged: 0.into(), file: None.into(), shards: Default::default() };
         for shard in &heap.shards {
             heap.enlarge(shard, &mut shard.writer.0.lock()).ok_or(std::io::ErrorKind::OutOfMemory)?;
         }
@@ -126,8 +144,44 @@ impl Heap {
         self.arena.as_ptr().cast()
     }
 
+    /// What it holds in memory and cannot release.
     pub fn bytes(&self) -> u64 {
-        (self.used_words.load(Relaxed) * 4 + self.index_bytes.load(Relaxed)) as u64
+        self.pageable_bytes() + self.index_bytes.load(Relaxed) as u64
+    }
+
+    pub fn pageable_bytes(&self) -> u64 {
+        (self.used_words.load(Relaxed) * 4).saturating_sub(self.paged.load(Relaxed)) as u64
+    }
+
+    /// Moves the nodes so far to a file, from which the system reads them back when they are touched.
+    pub fn page_out(&self, disk: &dyn Disk) -> std::io::Result<()> {
+        let (mut file, _writers) = (self.file.lock(), self.shards.each_ref().map(|shard| shard.writer.0.lock()));
+        let start = self.paged.load(Relaxed);
+        let end = self.used_words.load(Relaxed).min(CAPACITY) * 4 / disk.piece() * disk.piece();
+        if start >= end {
+            return Ok(());
+        }
+        let file = match &mut *file {
+            Some(file) => file,
+            none => none.insert(disk.file()?),
+        };
+        // SAFETY: the range lies within the mapping, and nobody writes to it while the shards are locked.
+        let nodes = unsafe { std::slice::from_raw_parts(self.arena.as_ptr().add(start), end - start) };
+        disk.write(file, nodes, start as u64)?;
+        let (access, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_SHARED | libc::MAP_FIXED);
+        // SAFETY: the file now has these very bytes, so readers see no change, and by `Disk` nothing else changes it.
+        let mapped = unsafe { libc::mmap(self.arena.as_mut_ptr().cast(), end, access, flags, file.as_raw_fd(), 0) };
+        assert!(mapped != libc::MAP_FAILED, "cannot map a scratch file: {}", std::io::Error::last_os_error());
+        self.paged.store(end, Release);
+        Ok(())
+    }
+
+    /// Lets the system have the memory of the nodes that are in the file.
+    pub fn release(&self) {
+        // SAFETY: these pages are shared with a file, so they come back with the same contents.
+        let _ = unsafe {
+            self.arena.unchecked_advise_range(memmap2::UncheckedAdvice::DontNeed, 0, self.paged.load(Acquire))
+        };
     }
 
     #[inline]

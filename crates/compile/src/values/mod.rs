@@ -13,7 +13,7 @@ mod skeleton;
 
 pub use convert::Universe;
 pub use handle::Handle;
-pub use heap::{Form, Heap};
+pub use heap::{Disk, Form, Heap};
 pub use operations::{Binary, Operations, Primitive};
 pub use sets::Lazy;
 

@@ -13,10 +13,14 @@ pub struct Budget {
     in_use: fn() -> Option<u64>,
     give_back: fn(),
     pub scratch: Option<Scratch>,
-    /// What cannot go to disk: interned values, caches, code and the program itself.
+    /// All but the store: interned values, caches, code and the program itself.
     fixed: u64,
     /// What the largest round has taken. Its batches keep their memory.
     buffers: u64,
+    /// Whether interned values have gone to disk. A part of the memory is then left for those that are read back.
+    pub pages_values: bool,
+    /// What interned values took at the last look.
+    values: u64,
 }
 
 /// The parts of the room, once the seen set is on disk.
@@ -42,6 +46,8 @@ impl Budget {
             scratch,
             fixed: 0,
             buffers: 0,
+            pages_values: false,
+            values: 0,
         }
     }
 
@@ -52,12 +58,18 @@ impl Budget {
 
     /// For the store and the buffers.
     pub fn room(&self) -> u64 {
-        self.cap.saturating_sub(self.margin() + self.fixed)
+        self.cap.saturating_sub(self.margin() + self.fixed + if self.pages_values { self.cap / 4 } else { 0 })
     }
 
     #[inline]
     pub fn allows(&self, stored: u64) -> bool {
         stored + self.buffers <= self.room()
+    }
+
+    /// Whether what has been read back from disk must be released.
+    #[inline]
+    pub fn is_tight(&self) -> bool {
+        self.pages_values && self.free(0) == 0
     }
 
     /// What is free below the margin: by the system's count, or else by the `known` bytes of the store.
@@ -71,8 +83,18 @@ impl Budget {
         if is_exact {
             rayon::broadcast(|_| (self.give_back)());
         }
+        if self.pages_values && !is_exact {
+            (self.fixed, self.values) = (self.fixed + self.growth(values), values);
+            return;
+        }
+        self.values = values;
         let measured = (self.in_use)().map_or(0, |used| used.saturating_sub(stored + self.buffers));
         self.fixed = measured.max(values).max(if is_exact { 0 } else { self.fixed });
+    }
+
+    /// What interned values have gained since the last look.
+    pub fn growth(&self, values: u64) -> u64 {
+        values.saturating_sub(self.values)
     }
 
     #[inline]
@@ -111,7 +133,7 @@ impl Budget {
             return Err(Unfinished::OutOfMemory.into());
         }
         let filters = (self.room() / 4).min(u64::from(store.len()) * 17 / 8);
-        let rest = self.room().saturating_sub(filters + self.buffers.max(self.room() * 3 / 10));
+        let rest = self.room().saturating_sub(filters + self.buffers.max(self.room() / 10 * 3));
         Ok(Shares {
             filters: filters as usize,
             states: rest as usize / (Table::BYTES_PER_ID + store.bytes_per_state()),

@@ -118,6 +118,7 @@ pub fn expand<'a>(
                 let batch = pool.next(round);
                 batch.expand(round, &mut lane.worker, sources.clone(), size + size / 2);
                 batch.prepare(round, lane, round.lists());
+                round.space.relieve();
                 (sources.start, steps) = (sources.start + batch.ends.len() as StateId, steps + batch.steps.len());
                 batch.is_short |= !sources.is_empty() && steps >= MOST_STEPS.min(most_steps as usize);
                 is_last = batch.is_short || batch.halt.is_some() || !batch.incidents.is_empty();
@@ -167,6 +168,7 @@ fn inspect_range(
     failures: &mut Vec<(StateId, Cause)>,
 ) -> Result<(), Halt> {
     worker.set_level(level + 1);
+    space.relieve();
     for &check in rules.active(Scope::State) {
         if failures.iter().any(|known| matches!(known.1, Cause::Check(failed, _) if failed == check)) {
             continue;

@@ -2,6 +2,7 @@
 //!
 //! First go the arrays that a search only appends to. If that is not enough, the seen set's tables are merged into
 //! archives, and the states follow. From then on, memory holds the recent states, a filter, and one long round.
+//! Interned values can go too, but not the index that finds them.
 
 use rayon::prelude::*;
 
@@ -32,10 +33,22 @@ impl Space {
     /// Gives back the pages that have been read from disk.
     pub fn release(&self) {
         self.arrays().for_each(Spill::release);
+        self.relieve();
+    }
+
+    /// Gives back the interned values that have been read from disk, if memory is short. Any thread may do so.
+    #[inline]
+    pub fn relieve(&self) {
+        if self.budget.is_tight() {
+            self.machine.release();
+        }
     }
 
     pub fn measure(&mut self, is_exact: bool) {
         self.release();
+        if is_exact {
+            self.machine.release();
+        }
         self.budget.measure(self.machine.bytes(), self.bytes(0), is_exact);
     }
 
@@ -44,13 +57,22 @@ impl Space {
         if !self.store.archives.is_empty() {
             self.release();
         }
-        if self.budget.allows(self.bytes(more)) {
+        if self.budget.allows(self.bytes(more) + self.budget.growth(self.machine.bytes())) {
             return Ok(false);
         }
         self.measure(true);
         let cold = self.arrays().skip(1).map(Spill::bytes).sum::<u64>();
         if cold > self.budget.room() / 8 {
             self.spill_cold_arrays()?;
+        }
+        // Values that are read back cost a page fault each, so they go only if they outweigh the seen set.
+        let least = if self.budget.pages_values { 0 } else { self.bytes(0) };
+        if !self.budget.allows(self.bytes(more) + self.budget.margin() / 4)
+            && self.machine.pageable_bytes() > least.max(self.budget.margin() / 2)
+        {
+            self.budget.on_disk(|scratch| self.machine.page_out(scratch))?;
+            self.budget.pages_values = true;
+            self.measure(true);
         }
         if self.budget.allows(self.bytes(more) + self.budget.margin() / 4) {
             Ok(false)

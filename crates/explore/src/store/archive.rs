@@ -8,6 +8,8 @@ use std::io;
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 
+use throng_compile::Disk;
+
 use super::scratch::{self, Scratch};
 use super::table::{parts, scaled};
 use super::{Pages, Rows, Spill, StateId, Table, by_width, fixed, prefetch, same, wide_hash};

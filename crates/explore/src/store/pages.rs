@@ -13,6 +13,7 @@ use std::os::fd::AsRawFd;
 
 use bytemuck::Pod;
 use memmap2::{MmapMut, MmapOptions};
+use throng_compile::Disk;
 
 use super::Scratch;
 

@@ -5,6 +5,7 @@ use std::io;
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 
+use throng_compile::Disk;
 use throng_model::{Diagnostic, Span};
 
 use crate::incident::Halt;
@@ -31,19 +32,25 @@ impl Scratch {
         Scratch { folder, piece }
     }
 
-    pub fn file(&self) -> io::Result<File> {
-        tempfile::tempfile_in(&self.folder)
-    }
-
-    pub fn write(&self, file: &File, bytes: &[u8], offset: u64) -> io::Result<()> {
-        require_room(file, bytes.len() as u64)?;
-        let mut pieces = bytes.chunks(self.piece).zip((offset..).step_by(self.piece));
-        pieces.try_for_each(|(piece, at)| file.write_all_at(piece, at))
-    }
-
     pub fn failure(&self, error: io::Error) -> Halt {
         let message = format!("the search outgrew its memory, and cannot use `{}`: {error}", self.folder.display());
         Diagnostic::error("disk", Span::NONE, message).help("name another folder with `--scratch`").into()
+    }
+}
+
+impl Disk for Scratch {
+    fn piece(&self) -> usize {
+        self.piece
+    }
+
+    fn file(&self) -> io::Result<File> {
+        tempfile::tempfile_in(&self.folder)
+    }
+
+    fn write(&self, file: &File, bytes: &[u8], offset: u64) -> io::Result<()> {
+        require_room(file, bytes.len() as u64)?;
+        let mut pieces = bytes.chunks(self.piece).zip((offset..).step_by(self.piece));
+        pieces.try_for_each(|(piece, at)| file.write_all_at(piece, at))
     }
 }
 

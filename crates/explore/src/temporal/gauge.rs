@@ -31,13 +31,17 @@ impl Gauge {
 
     /// Frees memory if it is short: first what is on disk anyway, then the largest of the caller's arrays.
     #[cold]
-    pub fn relieve(Explored { store, graph, budget, .. }: Explored, own: &mut [&mut dyn Spill]) -> Result<Gauge, Halt> {
+    pub fn relieve(
+        Explored { store, graph, machine, budget }: Explored,
+        own: &mut [&mut dyn Spill],
+    ) -> Result<Gauge, Halt> {
         let shared = || store.arrays().chain(graph.arrays());
         let stored = store.seen_bytes(0) + shared().map(Spill::bytes).sum::<u64>();
         let free = |own: &[&mut dyn Spill]| budget.free(stored + own.iter().map(|array| array.bytes()).sum::<u64>());
         let mut room = free(own);
         if room == 0 {
             shared().for_each(Spill::release);
+            machine.release();
             own.iter().for_each(|array| array.release());
             own.sort_by_key(|array| std::cmp::Reverse(array.bytes()));
             room = free(own);

@@ -76,7 +76,7 @@ fn a_search_on_disk_gives_the_same_answer() {
         let (expected, capped) =
             (run(size, config, &options, &workers(2)), Control { memory: Some(1 << 20), ..workers(threads) });
         if config.contains("VIEW") {
-            // A view's values are interned, and cannot go to disk.
+            // Each view is interned, and the index of those stays in memory.
             assert_same(&run(size, config, &options, &Control { memory: Some(14 << 20), ..capped }), &expected);
             continue;
         }
@@ -85,6 +85,20 @@ fn a_search_on_disk_gives_the_same_answer() {
             assert_eq!(run(size, config, &Options { scratch: None, ..options }, &capped).verdict, Verdict::Unknown);
         }
     }
+}
+
+#[test]
+fn interned_values_go_to_disk_too() {
+    let body = r"VARIABLE pool  Init == pool = 100..199
+        Next == \E m \in 1..15 : pool' = pool \cup {m}
+        Sum == Cardinality(pool) < 115";
+    let run = |scratch: bool, memory| {
+        let options =
+            Options { reduce: false, scratch: Options::default().scratch.filter(|_| scratch), ..Options::default() };
+        check_with(body, "INIT Init NEXT Next INVARIANT Sum", &options, &Control { memory, ..workers(2) })
+    };
+    assert_eq!(run(false, Some(6 << 20)).verdict, Verdict::Unknown);
+    assert_same(&run(true, Some(6 << 20)), &run(true, None));
 }
 
 #[test]
@@ -140,12 +154,15 @@ fn the_state_graph_is_saved_too() {
     assert_eq!(resumed, plain);
 }
 
+/// To one host, and from it.
+type Link = (Sender<Vec<u64>>, Mutex<Receiver<Vec<u64>>>);
+
 /// Hosts that are threads.
 #[derive(Debug)]
 struct Threads {
     names: Vec<String>,
     index: usize,
-    links: Vec<(Sender<Vec<u64>>, Mutex<Receiver<Vec<u64>>>)>,
+    links: Vec<Link>,
 }
 
 impl Mesh for Threads {
