@@ -80,7 +80,7 @@ fn carry_out<'a>(
         Machine::new(Arc::clone(instance), plan.predicates.clone(), settings)
     };
     if let Some(simulation) = &options.simulation {
-        simulate::simulate(instance, plan, machine(false, false)?, simulation, control, answer);
+        simulate::simulate(instance, plan, &|| machine(false, false), simulation, control, answer)?;
         return Ok(false);
     }
     // A cycle through the orbits of a declared symmetry need not be one through states, so with temporal properties

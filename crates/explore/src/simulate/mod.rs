@@ -9,8 +9,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use fastrand::Rng;
 use rayon::prelude::*;
-use throng_compile::{Machine, Steps};
-use throng_eval::Instance;
+use throng_compile::{Machine, Steps, Stop};
+use throng_eval::{Error, Instance};
 use throng_model::{Control, Diagnostic, Progress, Span, State, Statistics, Trace, Unfinished};
 
 pub use walker::{Trouble, Walker};
@@ -25,6 +25,8 @@ const KEPT_INITIAL: usize = 1 << 20;
 const SEEN_INITIAL: usize = 1 << 24;
 /// About this many steps lie between two reports of progress.
 const STEPS_PER_ROUND: u64 = 1 << 18;
+/// The bytes of interned values that runs may leave behind.
+const MOST_VALUES: u64 = 512 << 20;
 
 /// What some runs came to.
 #[derive(Default)]
@@ -55,14 +57,15 @@ struct Simulator<'a> {
 pub fn simulate(
     instance: &Instance,
     plan: &Plan,
-    machine: Machine,
+    new_machine: &dyn Fn() -> Result<Machine, Error>,
     simulation: &Simulation,
     control: &Control,
     answer: &mut Answer,
-) {
+) -> Result<(), Error> {
+    let machine = new_machine()?;
     let total = Tally { coverage: vec![0; instance.model().actions.len()], ..Tally::default() };
     let mut simulator = Simulator { instance, plan, simulation, control, machine, initial: Vec::new(), work: 0, total };
-    let result = simulator.draw_initial().and_then(|()| simulator.make_runs());
+    let result = simulator.draw_initial().and_then(|()| simulator.make_runs(new_machine));
     answer.outcome.statistics = Some(simulator.statistics());
     answer.outcome.coverage = simulator.total.coverage;
     match (simulator.total.fault, result) {
@@ -80,6 +83,7 @@ pub fn simulate(
             answer.give_up(Unfinished::OutOfMethod(Diagnostic::warning("simulation", Span::NONE, message)));
         }
     }
+    Ok(())
 }
 
 impl<'a> Simulator<'a> {
@@ -122,9 +126,7 @@ impl<'a> Simulator<'a> {
     ) -> Result<bool, Trouble> {
         for state in (0..steps.len()).map(|index| steps.state(index)) {
             walker.check_start(state)?;
-            if self.plan.admits(&mut walker.worker, 0, None, state).map_err(throng_compile::Stop::Error)?
-                && *seen < SEEN_INITIAL
-            {
+            if self.plan.admits(&mut walker.worker, 0, None, state).map_err(Stop::Error)? && *seen < SEEN_INITIAL {
                 *seen += 1;
                 if *seen <= KEPT_INITIAL {
                     self.initial.extend_from_slice(state);
@@ -139,9 +141,11 @@ impl<'a> Simulator<'a> {
         if self.machine.wants_to_adapt(self.work) { Err(Halt::Outgrown.into()) } else { Ok(*seen < SEEN_INITIAL) }
     }
 
-    fn make_runs(&mut self) -> Result<(), Trouble> {
+    fn make_runs(&mut self, new_machine: &dyn Fn() -> Result<Machine, Error>) -> Result<(), Trouble> {
         let (plan, control, mut walkers, mut next) = (self.plan, self.control, Vec::new(), 0);
         let last = if self.initial.is_empty() { 0 } else { self.simulation.runs.unwrap_or(u64::MAX) };
+        let (room, mut kept) =
+            (control.memory.map_or(MOST_VALUES, |cap| MOST_VALUES.min(cap / 4)), self.machine.bytes());
         while !self.total.again.is_empty() || (next < last && self.total.fault.is_none()) {
             walkers.resize_with(rayon::current_num_threads(), || self.walker());
             let mut numbers = std::mem::take(&mut self.total.again);
@@ -165,6 +169,11 @@ impl<'a> Simulator<'a> {
             if !self.total.again.is_empty() || self.machine.wants_to_adapt(self.work) {
                 walkers.clear();
                 self.adapt();
+            }
+            if self.machine.bytes() > kept + room {
+                walkers.clear();
+                self.move_to(new_machine().map_err(Stop::Error)?)?;
+                kept = self.machine.bytes();
             }
             (control.progress)(Progress::Search(self.statistics()));
         }
@@ -233,6 +242,21 @@ impl<'a> Simulator<'a> {
             .zip(moved.chunks_mut(self.machine.width()))
             .for_each(|(old, new)| migration.apply(old, new));
         self.initial = moved;
+    }
+
+    /// A machine never frees a value, and a simulation has no use for those of its past runs.
+    fn move_to(&mut self, machine: Machine) -> Result<(), Trouble> {
+        let (old, initial) = (std::mem::replace(&mut self.machine, machine), std::mem::take(&mut self.initial));
+        for values in initial.chunks(old.width()).map(|state| old.decode(state)) {
+            let state = loop {
+                match self.machine.encode(&values) {
+                    Err(Stop::Outgrown) => self.adapt(),
+                    state => break state?,
+                }
+            };
+            self.initial.extend(state);
+        }
+        Ok(())
     }
 
     fn statistics(&self) -> Statistics {

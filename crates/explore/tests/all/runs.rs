@@ -35,6 +35,24 @@ fn a_simulation_depends_on_its_seed_alone() {
 }
 
 #[test]
+fn a_simulation_that_drops_its_old_values_makes_the_same_runs() {
+    let body = r"VARIABLE log  Init == log \in {<<0>>, <<1, 2>>}  Next == \E n \in 1..9 : log' = Append(log, n)
+        Rare == Len(log) < 12 \/ \E i \in 8..12 : log[i] # 7";
+    let run = |memory| {
+        let simulation = Some(Simulation { depth: 12, ..Simulation::default() });
+        let control = throng_model::Control { memory, ..workers(2) };
+        let outcome = check_with(
+            body,
+            "INIT Init NEXT Next INVARIANT Rare",
+            &Options { simulation, ..Options::default() },
+            &control,
+        );
+        violation(&outcome).trace.steps.clone()
+    };
+    assert_eq!(run(Some(1 << 20)), run(None));
+}
+
+#[test]
 fn a_simulation_that_finds_nothing_proves_nothing() {
     let outcome = simulate("INVARIANT Low CONSTRAINT Lower", 1, 2, false);
     let statistics = outcome.statistics.unwrap();
