@@ -86,6 +86,10 @@ impl Instance {
         Instance { constants, levels: Mutex::default(), cancelled: AtomicBool::new(false), world, model, is_initial }
     }
 
+    pub fn seed(&self) -> u64 {
+        self.world.seed
+    }
+
     pub fn model(&self) -> &Model {
         &self.model
     }

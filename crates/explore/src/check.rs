@@ -145,7 +145,14 @@ impl Checker<'_, '_> {
         let mut statistics = self.search.statistics();
         if is_exhaustive {
             if self.search.space.store.keys.is_none() && self.search.space.machine.key_width().is_some() {
-                statistics.distinct = self.search.count_keys().unwrap_or(statistics.distinct);
+                match self.search.count_keys() {
+                    Ok(orbits) => statistics.distinct = orbits,
+                    Err(_) => {
+                        let message =
+                            "the orbits of the symmetry could not be counted, so `distinct` counts every state";
+                        self.answer.outcome.diagnostics.push(Diagnostic::warning("symmetry", Span::NONE, message));
+                    }
+                }
             }
             let warnings =
                 vacuity::warnings(self.instance, self.plan, &mut self.search, &self.answer.violated, self.control);
@@ -169,7 +176,7 @@ impl Checker<'_, '_> {
 
     fn break_off(&mut self, reason: Unfinished) {
         // A cluster has saved what it could together.
-        let can_save = self.search.spread.is_none() && !self.search.space.is_torn;
+        let can_save = self.search.spread.is_none() && self.search.space.torn.is_none();
         self.answer.give_up(reason);
         let Some(wishes) = self.options.checkpoints.as_ref().filter(|_| self.is_saving()) else { return };
         let message = format!("the search can be resumed from the checkpoint in `{}`", wishes.folder.display());
@@ -248,7 +255,7 @@ impl Checker<'_, '_> {
         outcome.discoveries = ledger.counts.discoveries;
         outcome.graph = ledger.edges.filter(|_| self.options.graph).map(|edges| StateGraph {
             variables: replay::variable_names(self.instance),
-            states: (0..ledger.counts.stored).map(|id| space.machine.decode(space.store.state(id))).collect(),
+            states: (0..ledger.counts.stored).map(|id| space.decode(id)).collect(),
             initial: statistics.initial as usize,
             edges,
         });

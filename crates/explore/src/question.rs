@@ -1,15 +1,16 @@
 //! What a search is asked. A checkpoint is only good for the same question, and so are the other hosts of a cluster.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use hashbrown::HashSet;
 use serde::{Deserialize, Serialize};
-use throng_eval::Instance;
-use throng_model::{Behaviour, DefinitionId, Expr, Kind, Model, Native, Source};
+use throng_eval::{At, Instance};
+use throng_model::{Behaviour, Diagnostic, Expr, Kind, Model, Native, Source, Span, Value};
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::Options;
-use crate::plan::searched_expressions;
+use crate::plan::{Effects, searched_expressions};
 use crate::syntax::reaches;
 
 /// Each part has a name for messages, and a digest. Only the digests count, so a file may be moved or renamed.
@@ -23,7 +24,13 @@ fn digest<'a>(lines: impl IntoIterator<Item = &'a str>) -> String {
 }
 
 impl Question {
-    pub fn new(instance: &Instance, behaviour: &Behaviour, options: &Options) -> Question {
+    /// Fails if the answer could change with something that has no digest.
+    pub fn new(instance: &Instance, behaviour: &Behaviour, options: &Options) -> Result<Question, Diagnostic> {
+        if Effects::of(instance.model()).ordered {
+            let message =
+                "a model that sets registers or reads the search's counts can be neither saved nor spread over hosts";
+            return Err(Diagnostic::error("checkpoint", Span::NONE, message));
+        }
         let model = instance.model();
         let text = |source: &Source| {
             let name = Path::new(&source.name).file_name().unwrap_or_default().to_string_lossy();
@@ -42,36 +49,63 @@ impl Question {
             ("the request for coverage", options.coverage),
         ];
         switches.into_iter().filter(|switch| switch.1).for_each(|(name, _)| question.add(name, ""));
-        question.add_constants(instance, behaviour);
-        question
+        question.add_inputs(instance, behaviour).map(|()| question)
     }
 
     pub fn add(&mut self, name: &str, value: &str) {
         self.0.push((name.into(), digest([name, value])));
     }
 
-    /// A constant that is read from a file or from the environment, or is drawn at random, can change with no text.
-    fn add_constants(&mut self, instance: &Instance, behaviour: &Behaviour) {
-        let (model, mut parameters, mut definitions) = (instance.model(), HashSet::new(), HashSet::new());
-        reaches(model, searched_expressions(model, behaviour), |expr| {
-            match expr.kind {
-                Kind::Parameter(id) => _ = parameters.insert(id),
-                Kind::Call(id, _) => _ = definitions.insert(id),
-                _ => {}
-            }
-            false
-        });
-        let parameters =
-            parameters.into_iter().filter(|&id| model[id].value.iter().any(|value| is_outside(model, value)));
-        let parameters = parameters.map(|id| (&model[id].name, instance.parameter(id).ok()));
-        // The whole environment differs from one shell to the next.
-        let is_wanted = |&id: &DefinitionId| {
-            !matches!(model[id].body.kind, Kind::Native(Native::IoEnv, _)) && is_outside(model, &model[id].body)
-        };
-        let constants = definitions.into_iter().filter(is_wanted).map(|id| (&model[id].name, instance.constant(id)));
-        for (name, value) in parameters.chain(constants) {
-            value.into_iter().for_each(|value| self.add(&format!("the value of `{name}`"), &value.to_string()));
+    /// What is read from a file or from the environment, or is drawn at random, can change with no text.
+    fn add_inputs(&mut self, instance: &Instance, behaviour: &Behaviour) -> Result<(), Diagnostic> {
+        let model = instance.model();
+        let mut pending: Vec<_> = searched_expressions(model, behaviour).chain(&behaviour.fairness).collect();
+        let (mut entered, mut strings, mut environment) = (HashSet::new(), BTreeSet::new(), None);
+        let values = model.parameters.iter().filter_map(|parameter| parameter.value.as_ref());
+        if reaches(
+            model,
+            pending.iter().copied().chain(values),
+            |expr| matches!(expr.kind, Kind::Native(native, _) if is_random(native)),
+        ) {
+            self.add("the seed", &instance.seed().to_string());
         }
+        while let Some(expr) = pending.pop() {
+            let (name, body, value): (_, _, &dyn Fn() -> Option<Value>) = match expr.kind {
+                Kind::Call(id, _) => (&model[id].name, Some(&model[id].body), &move || instance.constant(id)),
+                Kind::Parameter(id) => {
+                    (&model[id].name, model[id].value.as_ref(), &move || instance.parameter(id).ok())
+                }
+                Kind::Native(native, _) if is_reader(native) => {
+                    let message = "a search that reads files or runs programs as it goes can be neither saved nor spread over hosts";
+                    return Err(Diagnostic::error("checkpoint", expr.span, message)
+                        .help("read it once, in a constant definition"));
+                }
+                Kind::Native(Native::IoEnv, _) => {
+                    environment = Some(expr);
+                    continue;
+                }
+                _ => {
+                    if let Kind::Literal(text @ Value::Str(_)) = &expr.kind {
+                        strings.insert(text);
+                    }
+                    pending.extend(expr.children());
+                    continue;
+                }
+            };
+            pending.extend(expr.children());
+            let Some(body) = body.filter(|body| entered.insert(body.address())) else { continue };
+            match has_input(model, body).then(value).flatten() {
+                Some(value) => self.add(&format!("the value of `{name}`"), &value.to_string()),
+                None => pending.push(body),
+            }
+        }
+        // The whole environment differs from one shell to the next, so only the names that the model spells out count.
+        if let Some(Ok(Value::Function(variables))) = environment.map(|all| instance.value(all, At::default())) {
+            for (name, value) in variables.pairs().filter(|pair| strings.contains(pair.0)) {
+                self.add(&format!("the environment's {name}"), &value.to_string());
+            }
+        }
+        Ok(())
     }
 
     /// The name of a part in which the two differ.
@@ -82,6 +116,20 @@ impl Question {
     }
 }
 
-fn is_outside(model: &Model, expr: &Expr) -> bool {
-    reaches(model, [expr], |expr| matches!(expr.kind, Kind::Native(native, _) if !native.is_pure()))
+fn is_random(native: Native) -> bool {
+    use Native::*;
+    matches!(native, RandomElement | RandomSetOfSubsets | RandomSubset | RandomSubsetSet)
+}
+
+fn is_reader(native: Native) -> bool {
+    use Native::*;
+    matches!(native, JsonDeserialize | NdJsonDeserialize | CsvRead | CsvRecords | Deserialize | IoDeserialize)
+        || matches!(native, IoExec | IoEnvExec | IoExecTemplate | IoEnvExecTemplate)
+}
+
+/// Whether its value depends on more than the texts, and is more than the environment itself.
+fn has_input(model: &Model, body: &Expr) -> bool {
+    let is_input = |native| is_random(native) || is_reader(native) || native == Native::IoEnv;
+    let is_input = |expr: &Expr| matches!(expr.kind, Kind::Native(native, _) if is_input(native));
+    !matches!(body.kind, Kind::Native(Native::IoEnv, _)) && reaches(model, [body], is_input)
 }

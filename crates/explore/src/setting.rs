@@ -27,21 +27,21 @@ pub struct Resumption {
 
 impl Setting {
     pub fn new(instance: &Instance, plan: &Plan, options: &Options) -> Result<Setting, Diagnostic> {
-        let checkpoints = options.checkpoints.as_ref().filter(|wishes| !(wishes.is_optional && plan.effects.ordered));
-        let mesh = options.cluster.as_deref();
+        let (checkpoints, mesh) = (options.checkpoints.as_ref(), options.cluster.as_deref());
         let (Some(behaviour), true) = (&instance.model().behaviour, checkpoints.is_some() || mesh.is_some()) else {
             return Ok(Setting::default());
         };
-        if plan.effects.ordered {
-            let message =
-                "a model that sets registers or reads the search's counts can be neither saved nor spread over hosts";
-            return Err(Diagnostic::error("checkpoint", Span::NONE, message));
-        }
-        let mut question = Question::new(instance, behaviour, options);
+        let mut question = match Question::new(instance, behaviour, options) {
+            Err(_) if mesh.is_none() && checkpoints.is_some_and(|wishes| wishes.is_optional) => {
+                return Ok(Setting::default());
+            }
+            question => question?,
+        };
         if let Some(mesh) = mesh {
             question.add("the number of hosts", &mesh.hosts().len().to_string());
             agree(mesh, question.clone(), options)?;
             admit_to_cluster(instance, plan, options)?;
+            question.add("the host that wrote it", &mesh.index().to_string());
         }
         let mut keeper = checkpoints.map(|wishes| Keeper::open(wishes, question, mesh)).transpose()?;
         let source = keeper.as_mut().and_then(|keeper| keeper.source.take());

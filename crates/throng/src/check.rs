@@ -35,7 +35,9 @@ pub struct CheckOptions {
 pub fn check(input: &Input, options: &CheckOptions, control: &Control) -> Report {
     let mut options = options.clone();
     let settings = &mut options.search.settings;
-    settings.extend(input.set.iter().map(|(name, value)| (format!("--set {name}"), value.clone())));
+    // The order counts: a later value wins, and strings rank by their first appearance.
+    let assignments: Vec<_> = input.set.iter().map(|(name, value)| format!("{name}={value}")).collect();
+    settings.extend((!assignments.is_empty()).then(|| ("--set".into(), assignments.join("\n"))));
     settings.extend(input.procs.map(|count| ("--procs".into(), count.to_string())));
     settings.extend(input.ints.iter().map(|range| ("--ints".into(), format!("{}..{}", range.start(), range.end()))));
     load(input, Question::Check).answer(|model| options.run(model, control))
@@ -45,6 +47,9 @@ impl CheckOptions {
     /// Searches a model that has a value for each parameter.
     pub fn run(&self, model: &Model, control: &Control) -> Outcome {
         let mut search = self.search.clone();
+        search
+            .settings
+            .extend(self.properties.iter().filter(|(key, _)| model.symbols.get(key).rank().is_some()).cloned());
         match self.hosts.as_ref().map(|hosts| hosts.join(control)).transpose() {
             Ok(cluster) => search.cluster = cluster.or(search.cluster),
             Err(error) => return Outcome::error(vec![error]),

@@ -23,7 +23,7 @@ pub struct World {
     pub(crate) history: History,
     /// In the order that numbers them in a binary file.
     pub(super) model_values: Mutex<Vec<Symbol>>,
-    seed: u64,
+    pub seed: u64,
     /// All threads share them.
     registers: Mutex<BTreeMap<Value, Value>>,
     facts: RwLock<HashMap<String, Value>>,

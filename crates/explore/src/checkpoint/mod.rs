@@ -42,6 +42,8 @@ pub enum Trouble {
     Foreign(String),
     Occupied,
     Busy,
+    /// A file that has the name of a log, and no manifest.
+    Stray(PathBuf),
 }
 
 impl From<io::Error> for Trouble {
@@ -70,6 +72,8 @@ impl Trouble {
             }
             Trouble::Occupied => error(format!("`{folder}` holds the checkpoint of a search that has not ended"))
                 .help("go on from it with `--resume`, or remove the folder, or name another one"),
+            Trouble::Stray(file) => error(format!("`{}` is in the way, and belongs to no checkpoint", file.display()))
+                .help("name another folder"),
             Trouble::Busy => error(format!("another run is writing its checkpoints to `{folder}`")),
         }
     }
@@ -157,8 +161,18 @@ impl Keeper {
         if stored.as_ref().is_some_and(|old| !old.is_finished && old.snapshots.iter().any(|one| one.log.bytes > 0)) {
             return Err(Trouble::Occupied);
         }
-        // The old log is reused, so nothing may point at it any more.
-        Ok(stored.map_or(Ok(()), |_| self.manifest.write(&self.folder))?)
+        let Some(old) = stored else {
+            let first_log = self.folder.join(Extent::default().name());
+            return if first_log.metadata().is_ok_and(|file| file.len() > 0) {
+                Err(Trouble::Stray(first_log))
+            } else {
+                Ok(())
+            };
+        };
+        // Nothing may point at a log when it goes.
+        self.manifest.write(&self.folder)?;
+        old.snapshots.iter().for_each(|snapshot| _ = fs::remove_file(self.folder.join(snapshot.log.name())));
+        Ok(())
     }
 
     pub fn is_due(&self) -> bool {

@@ -95,7 +95,7 @@ impl<'a> Search<'a> {
             rules: Rules::new(instance, plan, control, wishes),
             lanes: (0..threads).map(|_| Lane::new(&machine)).collect(),
             intakes: (0..threads.min(MOST_SHARDS)).map(|_| Intake::default()).collect(),
-            space: Space { machine, store: Store::new(1, None, 0), graph: None, budget, is_torn: false },
+            space: Space { machine, store: Store::new(1, None, 0), graph: None, budget, torn: None },
             ledger: Ledger::default(),
             pace: Pace::new(),
             work: 0,

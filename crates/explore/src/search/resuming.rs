@@ -79,8 +79,9 @@ impl Search<'_> {
             && counts.coverage.len() == self.ledger.counts.coverage.len()
             && counts.discoveries.len() == self.ledger.counts.discoveries.len();
         require(is_whole).map_err(|Malformed| damaged())?;
+        self.space.reindex(&mut self.lanes)?;
         self.ledger.counts = counts.clone();
-        self.space.reindex(&mut self.lanes)
+        Ok(())
     }
 
     fn load_frame(&mut self, importer: &mut Importer, contents: &mut Contents) -> Result<(), Setback> {

@@ -1,7 +1,7 @@
 //! Packed states, together with the machine that gives them their meaning.
 
 use rayon::prelude::*;
-use throng_compile::{Machine, Worker};
+use throng_compile::{Machine, Migration, Worker};
 use throng_model::State;
 
 use super::Budget;
@@ -17,8 +17,8 @@ pub struct Space {
     pub store: Store,
     pub graph: Option<Graph>,
     pub budget: Budget,
-    /// The machine has a new layout, and the states could not be moved to it.
-    pub is_torn: bool,
+    /// The way to the machine's layout, if the states could not be moved to that. They can then only be decoded.
+    pub torn: Option<Migration>,
 }
 
 impl Space {
@@ -31,7 +31,13 @@ impl Space {
     /// Adapts the states alone. [`Space::reindex`] must follow before the search goes on.
     pub fn repack(&mut self, lanes: &mut [Lane]) -> Result<(), Halt> {
         let migration = self.machine.adapt();
-        self.is_torn = true;
+        let migrated = self.migrate(&migration);
+        self.torn = migrated.is_err().then_some(migration);
+        lanes.iter_mut().for_each(|lane| *lane = Lane::new(&self.machine));
+        migrated
+    }
+
+    fn migrate(&mut self, migration: &Migration) -> Result<(), Halt> {
         let width = self.machine.width();
         let rows = self.store.states.len() + self.arrivals().map_or(0, |arrivals| arrivals.len());
         let growth = rows * width.saturating_sub(self.store.states.width()) * 8;
@@ -40,11 +46,8 @@ impl Space {
         }
         let arrivals = self.graph.as_mut().and_then(|graph| graph.arrivals.as_mut());
         for rows in arrivals.into_iter().chain([&mut self.store.states]) {
-            rows.migrate(&migration, width, self.budget.scratch.as_ref())
-                .map_err(|error| self.budget.failure(error))?;
+            rows.migrate(migration, width, self.budget.scratch.as_ref()).map_err(|error| self.budget.failure(error))?;
         }
-        self.is_torn = false;
-        lanes.iter_mut().for_each(|lane| *lane = Lane::new(&self.machine));
         Ok(())
     }
 
@@ -97,11 +100,18 @@ impl Space {
         keys
     }
 
+    pub fn decode(&self, id: StateId) -> State {
+        let Some(migration) = &self.torn else { return self.machine.decode(self.store.state(id)) };
+        let mut state = vec![0; self.machine.width()];
+        migration.apply(self.store.state(id), &mut state);
+        self.machine.decode(&state)
+    }
+
     /// A shortest run to a place.
     pub fn run_to(&self, place: &Place) -> Vec<State> {
         let (mut run, mut id): (Vec<_>, _) = (place.then.iter().rev().cloned().collect(), place.stored);
         while id != NONE {
-            run.push(self.machine.decode(self.store.state(id)));
+            run.push(self.decode(id));
             id = self.store.parents[id as usize];
             if run.len().is_multiple_of(STEPS_PER_RELEASE) {
                 self.release();

@@ -25,6 +25,7 @@ Jump == x' = (x + y) % K /\ UNCHANGED <<y, at, late>>
 Next == Right \/ Up \/ Flip \/ Jump
 Spec == Init /\ [][Next]_vars /\ WF_vars(Up)
 Rare == ~(x = K - 1 /\ y = 39 /\ \A p \in P : at[p] = "b")
+Early == x # 2
 Rarer == ~(x = K - 2 /\ y = 37)
 Slow == [][y' # 38 \/ x # 50]_vars
 Faulty == x # 60 \/ y # 33 \/ <<1>>[y] = 1
@@ -107,6 +108,24 @@ fn a_scratch_folder_that_cannot_be_used_is_an_error() {
     let outcome = run(191, "", &options, &Control { memory: Some(1 << 20), ..workers(2) });
     assert_eq!(outcome.verdict, Verdict::Error);
     assert!(messages(&outcome)[0].contains("cannot use `/no/such/folder`"));
+}
+
+#[test]
+fn what_was_found_survives_a_disk_that_fails_at_any_point() {
+    let options =
+        Options { keep_going: true, tight: true, scratch: Some("/no/such/folder".into()), ..Options::default() };
+    let folder = tempfile::tempdir().unwrap();
+    run(601, "INVARIANT Early", &saving(&folder, false, &options), &stopping_after(200, 2));
+    for cap in (1..40).map(|step| Control { memory: Some(step * 40_000), ..workers(1) }) {
+        assert_eq!(violation(&run(601, "INVARIANT Early", &options, &cap)).trace.steps.len(), 1);
+        let other = tempfile::tempdir().unwrap();
+        let mut resumed = saving(&other, false, &options);
+        resumed
+            .checkpoints
+            .iter_mut()
+            .for_each(|all| (all.resume, all.every) = (Some(folder.path().into()), Duration::MAX));
+        assert_ne!(run(601, "INVARIANT Early", &resumed, &cap).verdict, Verdict::Holds);
+    }
 }
 
 /// Stops a run once it has saved so many times.

@@ -102,7 +102,7 @@ fn a_signal_saves_all_that_was_found() {
 fn another_search_is_refused_by_name() {
     let (sandbox, resume) = (stopped(), format!("{ENDLESS} --resume saved"));
     let differs = |part: &str| format!("the checkpoint in `saved` is of another search: {part} differs");
-    assert_eq!(refusal(&sandbox, "check M.tla --set K=99999 --resume saved"), differs("`--set K`"));
+    assert_eq!(refusal(&sandbox, "check M.tla --set K=99999 --resume saved"), differs("`--set`"));
     assert_eq!(refusal(&sandbox, &format!("{resume} --continue")), differs("`--continue`"));
     assert!(refusal(&sandbox, &format!("{resume} --property Near")).contains("is of another search"));
     assert_eq!(refusal(&sandbox, &format!("{ENDLESS} --resume elsewhere")), "there is no checkpoint in `elsewhere`");
@@ -114,15 +114,51 @@ fn another_search_is_refused_by_name() {
     assert_eq!(refusal(&sandbox.with("M.tla", text.replace("x + 1", "x + 2")), &resume), differs("`M.tla`"));
 }
 
+/// Saves a counter whose end is `size`, resumes it with each of the other settings and options, and gives the errors.
+fn errors_on_resuming(size: &str, saved: &str, resumed: &[(&str, &str)]) -> Vec<String> {
+    let module = format!(
+        "---- MODULE M ----\nEXTENDS Integers, IOUtils, Json, TLC\nCONSTANT C\nVARIABLE x\nK == atoi(IOEnv.SIZE)\n\
+         J == JsonDeserialize(\"size.json\")\nInit == x = 0\nNext == x' = (x + 1) % {size}\n===="
+    );
+    let sandbox = Sandbox::new().with("M.tla", module).with("M.cfg", "INIT Init NEXT Next CONSTANT C = 1");
+    let run = |setting: &str, options: String| {
+        std::fs::write(sandbox.path("size.json"), setting).unwrap();
+        let mut command = sandbox.command(format!("check M.tla {options}").trim());
+        finish(command.env("SIZE", setting).env("OTHER", &options))
+            .err
+            .lines()
+            .find(|line| line.starts_with("error"))
+            .unwrap_or("")
+            .into()
+    };
+    let first = run("5", format!("--checkpoint saved {saved}"));
+    [first]
+        .into_iter()
+        .chain(resumed.iter().map(|(setting, more)| run(setting, format!("--resume saved {more}"))))
+        .collect()
+}
+
 #[test]
-fn a_constant_from_the_environment_belongs_to_the_search() {
-    let module = "---- MODULE M ----\nEXTENDS Integers, IOUtils\nVARIABLE x\nK == atoi(IOEnv.SIZE)\n\
-                  Init == x = 0\nNext == x' = (x + 1) % K\n====";
-    let sandbox = Sandbox::new().with("M.tla", module).with("M.cfg", "INIT Init NEXT Next");
-    let run = |size, arguments| finish(sandbox.command(arguments).env("SIZE", size).env("OTHER", arguments));
-    assert_eq!(run("5", "check M.tla --checkpoint saved").status, 0);
-    assert_eq!(run("5", "check M.tla --resume saved").status, 0);
-    assert!(run("6", "check M.tla --resume saved").err.contains("the value of `K` differs"));
+fn all_that_a_model_reads_belongs_to_the_search() {
+    let differs = |part: &str| format!("error: the checkpoint in `saved` is of another search: {part} differs");
+    let inputs =
+        [("K", "the value of `K`"), ("J", "the value of `J`"), ("atoi(IOEnv.SIZE)", "the environment's \"SIZE\"")];
+    for (size, part) in inputs {
+        assert_eq!(errors_on_resuming(size, "", &[("5", "--seed 1"), ("6", "")]), ["", "", &differs(part)]);
+    }
+    assert_eq!(errors_on_resuming("RandomElement(3..4)", "", &[("5", "--seed 1")]), ["", &differs("the seed")]);
+    assert_eq!(
+        errors_on_resuming("C", "--set C=2 --set C=3", &[("5", "--set C=3 --set C=2")]),
+        ["", &differs("`--set`")]
+    );
+    assert!(errors_on_resuming("JsonDeserialize(\"size.json\")", "", &[])[0].contains("reads files"));
+}
+
+#[test]
+fn a_file_with_the_name_of_a_log_is_left_alone() {
+    let sandbox = cube().with("log-0", "notes");
+    assert!(refusal(&sandbox, "check M.tla --checkpoint .").contains("is in the way"));
+    assert_eq!(sandbox.read("log-0"), "notes");
 }
 
 #[test]

@@ -111,6 +111,15 @@ fn a_host_file_must_name_each_machine() {
 }
 
 #[test]
+fn the_checkpoint_of_another_host_is_refused() {
+    let sandbox = with_hosts(of_format(1), 2);
+    assert_eq!(finish(sandbox.program("cp").args(["-R", "cluster/host-1/.", "cluster/host-0"])).status, 0);
+    let answers = answers(start(&sandbox, 2, "Relay.tla --property Bounded --resume cluster"));
+    assert!(answers[0]["errors"][0]["message"].as_str().unwrap().ends_with("the host that wrote it differs"));
+    assert_has_lost_a_host(&answers[1]);
+}
+
+#[test]
 fn format_1_opens() {
     let (sandbox, arguments) = (with_hosts(of_format(1), 2), "Relay.tla --property Bounded");
     let expected = sandbox.json(&format!("check {arguments}"));

@@ -58,7 +58,8 @@ impl Search<'_> {
         let found = self.space.store.len() - self.space.store.level_ends.last().copied().unwrap_or(0);
         self.exchange(Status { found: found.into(), ..self.status() })?;
         let ending = match &own {
-            None | Some(Halt::Outgrown) => Ending::Complete,
+            None => Ending::Complete,
+            Some(Halt::Outgrown) => unreachable!("a host adapts, and goes on"),
             Some(Halt::Irreducible) => Ending::Irreducible,
             Some(Halt::Failed(error)) => Ending::Failed(error.message.clone()),
             Some(Halt::Incident(incident)) => {
@@ -131,7 +132,7 @@ impl Search<'_> {
         loop {
             let (mut states, mut next) = (std::mem::take(&mut then), [host as u32, NONE]);
             if host == mesh.index() && id != NONE {
-                states.push(self.space.machine.decode(store.state(id)));
+                states.push(self.space.decode(id));
                 next = [
                     store.origins.as_ref().map_or(0, |origins| origins[id as usize].into()),
                     store.parents[id as usize],

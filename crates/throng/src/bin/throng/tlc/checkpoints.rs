@@ -26,7 +26,7 @@ pub fn wanted(specification: &Path, flags: &Flags) -> Option<Checkpoints> {
 /// A folder that the user has named is left alone.
 pub fn clean_up(checkpoints: &Checkpoints, outcome: &Outcome) {
     let is_open = outcome.unfinished.is_some()
-        || outcome.diagnostics.iter().any(|one| ["checkpoint", "disk"].contains(&one.code));
+        || outcome.diagnostics.iter().any(|one| ["checkpoint", "disk", "internal"].contains(&one.code));
     if checkpoints.resume.is_none() && !is_open {
         // A folder that stays behind does no harm.
         let _ = std::fs::remove_dir_all(&checkpoints.folder);
