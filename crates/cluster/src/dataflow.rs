@@ -6,7 +6,7 @@ use std::net::{Shutdown, TcpStream};
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use timely::communication::allocator::ProcessBuilder;
 use timely::communication::allocator::zero_copy::initialize::initialize_networking_from_sockets;
@@ -50,7 +50,8 @@ fn worker(sockets: &[Option<TcpStream>], index: usize, health: &Arc<Health>) -> 
     let (mut builders, threads) = initialize_networking_from_sockets(local, links, index, 1, hooks)?;
     // Dropping them would wait for hosts that may be gone. They end when the sockets close.
     std::mem::forget(threads);
-    Ok(Worker::new(Config::default(), Allocator::Tcp(builders.remove(0).build()), None))
+    // Without a clock, the worker would never sleep.
+    Ok(Worker::new(Config::default(), Allocator::Tcp(builders.remove(0).build()), Some(Instant::now())))
 }
 
 fn exchange_all(

@@ -20,6 +20,8 @@ use crate::worker::{Stop, Worker};
 /// After this many generated states, narrower states repay compiling again.
 const SNUG_AFTER: u64 = 6_000_000;
 
+const MOST_SPARE_BITS: u32 = 3;
+
 /// What evaluates a model. All give the same answers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Tier {
@@ -202,14 +204,14 @@ impl Machine {
     pub fn wants_to_adapt(&self, generated: u64) -> bool {
         generated >= SNUG_AFTER
             && self.fit == Fit::Generous
-            && *self.would_narrow.get_or_init(|| self.learn(&[], Fit::Snug).width < self.width())
+            && *self.would_narrow.get_or_init(|| self.learn(&[], Fit::Snug(0)).width < self.width())
     }
 
     /// Moves to a layout that also fits what was refused. Every stored state must then be migrated.
     pub fn adapt(&mut self) -> Migration {
         let old = self.program.layout.clone();
         if self.would_narrow.get() == Some(&true) {
-            self.fit = Fit::Snug;
+            self.fit = Fit::Snug(0);
         }
         self.compile_anew();
         self.make_room_for_constants();
@@ -241,7 +243,13 @@ impl Machine {
     }
 
     fn compile_anew(&mut self) {
-        let layout = self.learn(&std::mem::take(&mut *self.shared.misfits.lock()), self.fit);
+        let misfits = std::mem::take(&mut *self.shared.misfits.lock());
+        let mut layout = self.learn(&misfits, self.fit);
+        if self.fit == Fit::Snug(0) {
+            // The unused bits of the last word cost nothing, and may spare a widening.
+            let mut roomier = (1..=MOST_SPARE_BITS).rev().map(|extra| self.learn(&misfits, Fit::Snug(extra)));
+            layout = roomier.find(|roomier| roomier.width == layout.width).unwrap_or(layout);
+        }
         self.program = Arc::new(program(self.terms.get_mut(), &self.roots, layout, self.shared.tier));
     }
 

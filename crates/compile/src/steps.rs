@@ -65,6 +65,14 @@ impl Steps {
         *note = Steps::note(action, weight);
     }
 
+    /// Appends some of another buffer's steps, without their actions.
+    pub fn append(&mut self, other: &Steps, steps: std::ops::Range<usize>) {
+        let stride = self.width + 1;
+        let records = self.extend(steps.len());
+        records.copy_from_slice(&other.words[steps.start * stride..steps.end * stride]);
+        records.chunks_exact_mut(stride).for_each(|record| record[stride - 1] &= Steps::WEIGHT);
+    }
+
     /// Appends `count` steps without an action or a weight, and returns their states.
     pub fn blanks(&mut self, count: usize) -> impl Iterator<Item = &mut [u64]> {
         let stride = self.width + 1;

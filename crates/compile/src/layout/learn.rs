@@ -23,8 +23,8 @@ const FEW_COLLECTIONS: usize = 16;
 pub enum Fit {
     /// Enough that a short search need not widen.
     Generous,
-    /// Little, once a search has seen much.
-    Snug,
+    /// Little, once a search has seen much: so many spare bits for a part that may grow and has no copies.
+    Snug(u32),
     /// None.
     Exact,
 }
@@ -151,10 +151,11 @@ impl Evidence<'_> {
         // Names and flags are few, while numbers and collections tend to grow.
         let may_grow = values.is_empty() || values.iter().any(|value| value.is_node() || value.as_int().is_some());
         match old_bits {
-            Some(old) if self.fit == Fit::Snug => {
+            Some(old) if let Fit::Snug(extra) = self.fit => {
                 let spare = if place.copies > 8 { 0 } else { values.len() / 4 + 1 };
-                (values.len() + spare).next_power_of_two().ilog2().min(old).max(needed)
-                    + u32::from(needed > old && place.copies == 1) * 3
+                let bits = (values.len() + spare).next_power_of_two().ilog2().min(old).max(needed)
+                    + u32::from(needed > old && place.copies == 1) * 3;
+                if may_grow && place.copies == 1 { (bits + extra).min(WIDEST_CODE).max(bits) } else { bits }
             }
             Some(old) if needed > old => needed + if place.copies == 1 { 4 } else { 2 },
             // One widening is as dear as several, so whatever is half full grows with it.

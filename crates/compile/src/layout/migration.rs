@@ -63,22 +63,27 @@ impl Migration {
         }
     }
 
+    /// Repacks states that lie side by side. It is quickest on as many as fit the cache.
     pub fn apply(&self, old: &[u64], new: &mut [u64]) {
         new.fill(0);
-        for Move { words: (from, to), mask, rotation } in &self.moves {
-            new[*to] |= (old[*from] & mask).rotate_left(*rotation);
+        for &Move { words: (from, to), mask, rotation } in &self.moves {
+            self.pairs(old, new).for_each(|(old, new)| new[to] |= (old[from] & mask).rotate_left(rotation));
         }
-        for &(from, to) in &self.decoded {
-            let slot = &self.new.slots[to];
-            new[slot.word] |= u64::from(self.old.slots[from].read(old).bits()) << slot.shift;
+        for (from, to) in self.decoded.iter().map(|&(from, to)| (&self.old.slots[from], &self.new.slots[to])) {
+            self.pairs(old, new).for_each(|(old, new)| to.write(new, from.read(old).bits()));
         }
-        if !self.rebuilt.is_empty() {
+        for (old_shape, from, new_shape, to) in &self.rebuilt {
             let operations = self.operations.lock();
-            for (old_shape, from, new_shape, to) in &self.rebuilt {
+            for (old, new) in self.pairs(old, new) {
                 let value = self.old.part(old_shape, *from, old, &operations);
                 value.and_then(|value| self.new.pack_part(new_shape, *to, value, new, &operations)).expect(FITS);
             }
         }
+    }
+
+    #[inline(always)]
+    fn pairs<'a>(&self, old: &'a [u64], new: &'a mut [u64]) -> impl Iterator<Item = (&'a [u64], &'a mut [u64])> {
+        old.chunks_exact(self.old.width).zip(new.chunks_exact_mut(self.new.width))
     }
 }
 

@@ -10,11 +10,9 @@ use crate::Worker;
 use crate::layout::{Dictionary, Layout, Shape, Slot};
 use crate::values::{Form, Handle, Operations};
 
-/// Both ends keep a table of the values that have been defined. Past this size, they start a new one.
-const MOST_REMEMBERED: usize = 1 << 18;
-
-#[derive(Default)]
 pub struct Exporter {
+    /// Both ends keep a table of the values that have been defined. Past this size, they start a new one.
+    most_remembered: usize,
     references: HashMap<Handle, u32>,
     layout: Option<Arc<Layout>>,
     /// Those of `layout`, each with the number of its codes that have been defined.
@@ -23,6 +21,12 @@ pub struct Exporter {
 }
 
 impl Exporter {
+    /// Its table takes about so many bytes at most, and that of its importer fewer.
+    pub fn new(bytes: u64) -> Exporter {
+        let (references, most_remembered) = (HashMap::new(), (bytes as usize / 24).clamp(1 << 12, 1 << 21));
+        Exporter { most_remembered, references, layout: None, dictionaries: Vec::new(), raw_slots: Vec::new() }
+    }
+
     /// Makes a packet of `rows`, which are in the worker's layout: it changes them, and returns their definitions.
     pub fn export(&mut self, worker: &Worker, rows: &mut [u64]) -> Vec<u32> {
         self.export_in(worker.parts(), rows)
@@ -31,7 +35,7 @@ impl Exporter {
     fn export_in(&mut self, (layout, operations): (&Arc<Layout>, &Operations), rows: &mut [u64]) -> Vec<u32> {
         let mut writer = Writer { references: &mut self.references, operations, words: Vec::new() };
         // A new exporter may go on with the stream of an old one.
-        if self.layout.is_none() || writer.references.len() > MOST_REMEMBERED {
+        if self.layout.is_none() || writer.references.len() > self.most_remembered {
             writer.references.clear();
             writer.words.push(tag::FORGET);
         }
@@ -69,7 +73,7 @@ pub fn export_state(worker: &Worker, state: &[Value]) -> Option<(Vec<u32>, Vec<u
     let (layout, operations) = (Arc::new(Layout::raw(state.len())), worker.parts().1);
     let (values, mut row) = (state.iter().map(|value| operations.handle(value)), vec![0; layout.width]);
     layout.pack(&values.collect::<Option<Vec<_>>>()?, &mut row, operations)?;
-    Some((Exporter::default().export_in((&layout, operations), &mut row), row))
+    Some((Exporter::new(0).export_in((&layout, operations), &mut row), row))
 }
 
 struct Writer<'a> {

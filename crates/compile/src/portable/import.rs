@@ -22,7 +22,7 @@ pub struct Importer {
     values: Vec<Handle>,
     dictionaries: Vec<Arc<Dictionary>>,
     /// The sender's layout, with this process's handles.
-    foreign: Option<Layout>,
+    foreign: Option<Arc<Layout>>,
     translation: Option<Translation>,
 }
 
@@ -42,13 +42,18 @@ impl Importer {
         self.foreign.as_ref().map_or(1, |layout| layout.width)
     }
 
+    /// In place of a packet: the next rows are this process's own, in the layout that the worker has now.
+    pub fn expect_own(&mut self, worker: &Worker) {
+        (self.foreign, self.translation) = (Some(worker.parts().0.clone()), None);
+    }
+
     /// Takes in the next packet, and prepares its rows for [`Importer::translate`].
     pub fn absorb(&mut self, worker: &Worker, definitions: &[u32], rows: &mut [u64]) -> Result<(), Malformed> {
         let mut reader = Reader { importer: self, operations: worker.parts().1, words: definitions };
         while let Some(tag) = reader.word() {
             reader.definition(tag).ok_or(Malformed)?;
         }
-        let fits = |layout: &&Layout| {
+        let fits = |layout: &&Arc<Layout>| {
             rows.len().is_multiple_of(layout.width) && layout.shapes.len() == worker.parts().0.shapes.len()
         };
         let layout = self.foreign.as_ref().filter(fits).ok_or(Malformed)?;
@@ -74,6 +79,10 @@ impl Importer {
         states: impl Iterator<Item = &'a mut [u64]>,
     ) -> Result<(), Stop> {
         let ((own, operations), Some(foreign)) = (worker.parts(), &self.foreign) else { return Ok(()) };
+        if Arc::ptr_eq(foreign, own) {
+            rows.chunks_exact(own.width).zip(states).for_each(|(row, state)| crate::run::copy(state, row));
+            return Ok(());
+        }
         self.translation.take_if(|known| !Arc::ptr_eq(&known.own, own));
         let translation = self.translation.get_or_insert_with(|| Translation::new(foreign, own));
         for (row, state) in rows.chunks_exact(foreign.width).zip(states) {
@@ -211,7 +220,7 @@ impl<'a> Reader<'a> {
         let shapes = (0..variables).map(|_| self.shape(&mut slots)).collect::<Option<_>>()?;
         let is_inside = |slot: &Slot| slot.word < width && slot.shift.saturating_add(slot.bits) <= u64::BITS;
         (width > 0 && slots.iter().all(is_inside))
-            .then(|| self.importer.foreign = Some(Layout::placed(shapes, slots, width)))
+            .then(|| self.importer.foreign = Some(Layout::placed(shapes, slots, width).into()))
     }
 
     fn shape(&mut self, slots: &mut Vec<Slot>) -> Option<Arc<Shape>> {

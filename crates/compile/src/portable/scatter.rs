@@ -11,7 +11,7 @@ use crate::layout::{Layout, Shape, Slot, cell_starts};
 use crate::symmetry::Symmetry;
 use crate::values::{Form, Handle, Operations};
 
-const CACHE_BITS: u32 = 15;
+const CACHE_BITS: std::ops::Range<u32> = 10..21;
 
 /// One worker's tables for one layout.
 pub struct Scatter {
@@ -26,6 +26,7 @@ struct Hasher {
     exchanged: Option<Vec<Handle>>,
     /// Direct-mapped.
     cache: Vec<(u32, u64)>,
+    misses: usize,
 }
 
 fn mix(word: u64) -> u64 {
@@ -44,7 +45,7 @@ impl Scatter {
             Symmetry::Found(sorts) => Some(sorts.points.clone()),
             Symmetry::Declared(_) | Symmetry::Listed(_) => None,
         };
-        let mut values = Hasher { exchanged, cache: vec![(0, 0); 1 << CACHE_BITS] };
+        let mut values = Hasher { exchanged, cache: vec![(0, 0); 1 << CACHE_BITS.start], misses: 0 };
         let (mut coded, mut raw) = (Vec::new(), Vec::new());
         let mut parts: Vec<_> = layout.variables().zip((0..).map(|variable: u64| weight(!variable))).collect();
         while let Some(((shape, start), factor)) = parts.pop() {
@@ -77,14 +78,27 @@ impl Scatter {
 impl Hasher {
     #[inline]
     fn hash(&mut self, value: Handle, operations: &Operations) -> u64 {
-        let at = (value.bits().wrapping_mul(0x9e37_79b9) >> (32 - CACHE_BITS)) as usize;
-        if self.cache[at].0 != value.bits() {
-            self.cache[at] = (value.bits(), self.compute(value, operations));
-        }
-        self.cache[at].1
+        let (known, hash) = self.cache[self.place(value)];
+        if known == value.bits() { hash } else { self.miss(value, operations) }
+    }
+
+    /// Values that were made together are used together, so they get neighbouring places.
+    #[inline]
+    fn place(&self, value: Handle) -> usize {
+        (value.bits() >> 2).wrapping_add((value.bits() & 3) * 251) as usize & (self.cache.len() - 1)
     }
 
     #[inline(never)]
+    fn miss(&mut self, value: Handle, operations: &Operations) -> u64 {
+        self.misses += 1;
+        if self.misses > 2 * self.cache.len() && self.cache.len() < 1 << CACHE_BITS.end {
+            (self.cache, self.misses) = (vec![(0, 0); 2 * self.cache.len()], 0);
+        }
+        let (hash, place) = (self.compute(value, operations), self.place(value));
+        self.cache[place] = (value.bits(), hash);
+        hash
+    }
+
     fn compute(&mut self, value: Handle, operations: &Operations) -> u64 {
         if self.exchanged.as_ref().is_some_and(|names| names.contains(&value)) {
             return mix(1);

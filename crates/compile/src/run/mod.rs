@@ -255,7 +255,7 @@ impl<'a> Run<'a> {
 
 /// States are a few words long, for which a call of `memcpy` costs more than the copy.
 #[inline]
-fn copy(to: &mut [u64], from: &[u64]) {
+pub fn copy(to: &mut [u64], from: &[u64]) {
     match from.len() {
         0 => {}
         1 => to[0] = from[0],

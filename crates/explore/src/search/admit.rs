@@ -10,8 +10,8 @@ use super::inquiry::Inquiry;
 use crate::store::{Lookup, NONE, StateId, Store, Table, by_width, fixed, prefetch, same, shard_of};
 
 /// How many probes ahead a slot is fetched, and then the state that it names.
-const SLOT_LEAD: usize = 24;
-const STATE_LEAD: usize = 10;
+const SLOT_LEAD: usize = 48;
+const STATE_LEAD: usize = 16;
 
 /// What one thread learns in a round. A new state has a provisional id: the store's length plus its index here.
 #[derive(Default)]
@@ -53,10 +53,11 @@ impl Intake {
         tables.iter_mut().for_each(|table| table.reserve(offered));
         let answers = std::mem::take(&mut self.inquiry.answers);
         let mut later_answers = answers.get(self.inquiry.used..).unwrap_or_default();
-        for batch in batches {
+        for (index, batch) in batches.iter().enumerate() {
+            let following = batches.get(index + 1).map_or(&[][..], |next| &next.probes[list]);
             let probes = &batch.probes[list];
             let archived = later_answers.split_off(..probes.len()).unwrap_or_default();
-            by_width!(known.width, self.look_up(tables, known, batch, probes, archived));
+            by_width!(known.width, self.look_up(tables, known, batch, [probes, following], archived));
             self.ends.push(self.steps.len());
         }
         (self.inquiry.answers, self.inquiry.used) = (answers, self.inquiry.used + offered);
@@ -68,19 +69,20 @@ impl Intake {
         tables: &mut [Table],
         known: Known,
         batch: &Batch,
-        probes: &[Probe],
+        [probes, following]: [&[Probe]; 2],
         archived: &[StateId],
     ) {
         let (width, shards) = (if W == 0 { known.width } else { W }, tables.len());
         let fetch_slot = |tables: &[Table], probe: &Probe| tables[shard_of(probe.hash, shards)].prefetch(probe.hash);
         let is_far = !tables[0].is_cached();
+        let ahead = |index: usize| probes.get(index).or_else(|| following.get(index - probes.len()));
         if is_far {
             probes.iter().take(SLOT_LEAD).for_each(|probe| fetch_slot(tables, probe));
         }
         for (index, &Probe { hash, step }) in probes.iter().enumerate() {
             if is_far {
-                probes.get(index + SLOT_LEAD).into_iter().for_each(|later| fetch_slot(tables, later));
-                if let Some(soon) = probes.get(index + STATE_LEAD) {
+                ahead(index + SLOT_LEAD).into_iter().for_each(|later| fetch_slot(tables, later));
+                if let Some(soon) = ahead(index + STATE_LEAD) {
                     prefetch(known.words, tables[shard_of(soon.hash, shards)].guess(soon.hash) as usize * width);
                 }
             }

@@ -12,9 +12,9 @@ use crate::plan::Scope;
 use crate::store::{NONE, StateId, Store, by_width, fixed, hash, shard_of};
 
 /// The steps for each thread in a round: enough to dwarf the hand-overs, few enough to stay in the cache.
-pub const STEPS_PER_ROUND: usize = 1 << 15;
+pub const STEPS_PER_ROUND: usize = 1 << 16;
 /// Hosts wait for each other after a round, so theirs are longer.
-const STEPS_PER_EXCHANGE: usize = 1 << 17;
+const STEPS_PER_EXCHANGE: usize = 1 << 19;
 const STATES_PER_POLL: usize = 32;
 const STEPS_PER_POLL: usize = 128;
 /// A batch that had more steps gives its memory back.
@@ -54,7 +54,7 @@ impl<'a> Round<'a> {
     /// Makes the batches of the last round available.
     pub fn recycle(&self, pools: &mut [Pool]) {
         let steps = self.steps(pools.len()) / pools.len();
-        pools.iter_mut().for_each(|pool| pool.recycle(steps + steps / 4 + 4 * STEPS_PER_ROUND));
+        pools.iter_mut().for_each(|pool| pool.recycle(steps + steps / 4 + STEPS_PER_ROUND));
     }
 
     /// Whether the steps leave for the hosts that own their states.

@@ -53,7 +53,7 @@ impl Budget {
 
     /// Left free, for what grows between two looks.
     pub fn margin(&self) -> u64 {
-        self.cap / 10
+        self.cap / 8
     }
 
     /// For the store and the buffers.

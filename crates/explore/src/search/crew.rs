@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
+use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 use throng_compile::{Machine, Worker};
@@ -16,6 +17,8 @@ use crate::store::StateId;
 
 /// A claim is cut short at this size. That wastes the round's later batches, so it is far above the usual size.
 const MOST_STEPS: usize = 1 << 18;
+/// Hosts whose steps are dear end their rounds by the clock, so that none waits long for another, or for a signal.
+const LONGEST_EXCHANGE: Duration = Duration::from_millis(20);
 const STATES_PER_CLAIM: usize = 256;
 const STATES_PER_POLL: StateId = 32;
 
@@ -109,6 +112,8 @@ pub fn expand<'a>(
         (Cursor::new(sources), AtomicU64::new(0), AtomicBool::new(false), lanes.len());
     let Space { machine, budget, .. } = round.space;
     let (most_steps, most_bytes) = (round.steps(threads) as u64, machine.bytes().saturating_add(budget.margin() / 2));
+    let is_brief = round.is_outbound() && round.space.store.archives.is_empty();
+    let deadline = is_brief.then(|| Instant::now() + LONGEST_EXCHANGE);
     lanes.par_iter_mut().zip(&mut *pools).for_each(|(lane, pool)| {
         while !is_over.load(Relaxed)
             && let Some(claimed) = cursor.claim(lane.grain, threads)
@@ -130,6 +135,7 @@ pub fn expand<'a>(
             if is_last
                 || total >= most_steps
                 || machine.bytes() > most_bytes
+                || deadline.is_some_and(|deadline| Instant::now() > deadline)
                 || machine.wants_to_adapt(work + total)
                 || round.rules.control.must_stop().is_some()
             {

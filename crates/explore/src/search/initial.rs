@@ -50,33 +50,38 @@ impl Search<'_> {
         generated.map(|()| is_complete).map_err(|stop| Halt::of(stop, Place::NOWHERE))
     }
 
-    fn offer_initial(&mut self, steps: &Steps, first: usize, pool: &mut Pool) -> Result<(), Halt> {
+    fn offer_initial(&mut self, steps: &Steps, mut first: usize, pool: &mut Pool) -> Result<(), Halt> {
         let size = self.batch_size();
         let is_alone = self.lanes.len() == 1 && self.space.store.archives.is_empty();
         let round = (self.work as usize / 4).min(self.view().steps(self.lanes.len()));
         let batches = if size < STEPS_PER_BATCH || is_alone { 1 } else { (round / size).max(1) };
-        for step in first..steps.len() {
-            if !self.owns(steps.state(step)) {
-                continue;
-            }
+        while first < steps.len() {
             if pool.used().last().is_none_or(|batch| batch.steps.len() >= size) {
                 if pool.used().len() >= batches {
                     self.commit_initial(pool)?;
                 }
                 pool.next(self.view()).reset(NONE, self.space.machine.width());
             }
-            let batch = pool.used().last_mut().expect("one was just added");
-            batch.steps.push(steps.state(step), None, steps.weight(step));
+            let batch = &mut pool.used().last_mut().expect("one was just added").steps;
+            let part = first..steps.len().min(first + size - batch.len());
+            first = part.end;
+            match self.spread {
+                None => batch.append(steps, part),
+                Some(Spread { mesh, .. }) => {
+                    let (hosts, index) = (mesh.hosts().len(), mesh.index());
+                    let own = part.filter(|&step| self.owner(steps.state(step), hosts) == index);
+                    own.for_each(|step| batch.push(steps.state(step), None, steps.weight(step)));
+                }
+            }
         }
         Ok(())
     }
 
     /// Each host of a cluster generates all initial states. The first takes those whose view is an error, and reports it.
     #[inline]
-    fn owns(&mut self, state: &[u64]) -> bool {
-        let Some(Spread { mesh, .. }) = self.spread else { return true };
+    fn owner(&mut self, state: &[u64], hosts: usize) -> usize {
         self.lanes[0].worker.set_level(1);
-        self.lanes[0].worker.scatter(state).map_or(0, |hash| owner(hash, mesh.hosts().len())) == mesh.index()
+        self.lanes[0].worker.scatter(state).map_or(0, |hash| owner(hash, hosts))
     }
 
     fn commit_initial(&mut self, pool: &mut Pool) -> Result<(), Halt> {

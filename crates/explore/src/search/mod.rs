@@ -48,6 +48,8 @@ const STEPS_WORTH_SHARING: usize = 8192;
 const LEAST_GAIN: u64 = 3;
 const JUDGE_REDUCTION: std::ops::Range<u64> = 5_000..200_000;
 const STEPS_OF_A_SMALL_SEARCH: usize = 4096;
+/// About how many steps a search makes for each state that it stores.
+const STEPS_PER_STATE: u64 = 4;
 const MOST_SHARDS: usize = 64;
 
 pub struct Search<'a> {
@@ -207,7 +209,8 @@ impl<'a> Search<'a> {
     #[inline]
     fn commit(&mut self, batches: &mut [&mut Batch], threads: usize) -> Result<(), Halt> {
         let steps: usize = batches.iter().map(|batch| batch.steps.len()).sum();
-        self.work += steps as u64;
+        // An initial state is sure to be stored, and so weighs more when it comes to narrowing the layout.
+        self.work += steps as u64 * if self.space.store.level_ends.is_empty() { STEPS_PER_STATE } else { 1 };
         let ((usable, halt), expanded) = (first_gap(batches, &mut self.lanes), self.ledger.counts.expanded);
         self.take_in(&mut batches[..usable], threads)?;
         if self.pace.count((self.ledger.counts.expanded - expanded) as usize, steps, threads) {

@@ -5,15 +5,12 @@ use std::path::Path;
 use throng_compile::{Importer, Malformed, Stop};
 use throng_model::{ActionId, GraphEdge, Progress};
 
-use super::Search;
 use super::saving::{Marks, frame};
+use super::{STEPS_PER_STATE, Search};
 use crate::checkpoint::{Reader, Snapshot, Trouble};
 use crate::incident::{Cause, Halt, Incident, Place, poll};
 use crate::parcel::Contents;
 use crate::store::{NONE, StateId};
-
-/// About how many steps a search makes for each state that it stores.
-const STEPS_PER_STATE: u64 = 4;
 
 enum Setback {
     Malformed,

@@ -14,6 +14,7 @@ use crate::plan::Plan;
 use crate::store::{Graph, NONE, Rows, StateId};
 
 const WORDS_PER_FRAME: usize = 1 << 16;
+const STREAM_BYTES: u64 = 8 << 20;
 
 /// What a frame starts with.
 pub mod frame {
@@ -56,7 +57,7 @@ impl Marks {
 impl<'a> Saver<'a> {
     pub fn new(keeper: &'a mut Keeper) -> Saver<'a> {
         keeper.start_anew();
-        Saver { keeper, exporter: Exporter::default(), saved: Marks::default() }
+        Saver { keeper, exporter: Exporter::new(STREAM_BYTES), saved: Marks::default() }
     }
 }
 

@@ -237,10 +237,7 @@ impl<'a> Simulator<'a> {
     fn adapt(&mut self) {
         let (old_width, migration) = (self.machine.width(), self.machine.adapt());
         let mut moved = vec![0; self.initial.len() / old_width * self.machine.width()];
-        self.initial
-            .chunks(old_width)
-            .zip(moved.chunks_mut(self.machine.width()))
-            .for_each(|(old, new)| migration.apply(old, new));
+        migration.apply(&self.initial, &mut moved);
         self.initial = moved;
     }
 

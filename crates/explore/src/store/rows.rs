@@ -139,6 +139,8 @@ impl Rows {
 }
 
 fn repack(migration: &Migration, (old, old_width): (&[u64], usize), (new, width): (&mut [u64], usize)) {
-    let pairs = old.par_chunks(old_width).zip(new.par_chunks_mut(width));
-    pairs.with_min_len(1024).for_each(|(old, new)| migration.apply(old, new));
+    const ROWS: usize = 512;
+    old.par_chunks(ROWS * old_width)
+        .zip(new.par_chunks_mut(ROWS * width))
+        .for_each(|(old, new)| migration.apply(old, new));
 }

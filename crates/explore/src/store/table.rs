@@ -111,7 +111,10 @@ impl Table {
 
     #[inline(always)]
     pub fn prefetch(&self, hash: u32) {
-        prefetch(&self.slots, scaled(hash, self.homes));
+        // A search often runs on into the next cache line.
+        let home = scaled(hash, self.homes);
+        prefetch(&self.slots, home);
+        prefetch(&self.slots, home + 7);
     }
 
     /// An id that `find` is likely to ask about, found without a branch that the processor could mispredict.
@@ -145,15 +148,19 @@ impl Table {
     /// Moves the entries from the last to the first, so that each lands among those that have moved already.
     #[cold]
     fn grow(&mut self, homes: usize) {
+        const BLOCK: usize = 256;
         let (old_length, mut near_the_start) = (self.slots.len(), Vec::new());
         self.slots.extend(homes - self.homes);
         (self.homes, self.used) = (homes, 0);
-        for at in (0..old_length).rev() {
-            let slot = std::mem::take(&mut self.slots[at]);
-            match parts(slot) {
-                _ if slot == 0 => {}
-                (hash, id) if scaled(hash, homes) >= at => self.add(hash, id),
-                early => near_the_start.push(early),
+        for start in (0..old_length).step_by(BLOCK).rev() {
+            // Gathering the entries first saves a branch that the processor could not predict.
+            let (mut block, mut count) = ([0; BLOCK], 0);
+            for slot in &mut self.slots[start..old_length.min(start + BLOCK)] {
+                block[count] = std::mem::take(slot);
+                count += usize::from(block[count] != 0);
+            }
+            for (hash, id) in block[..count].iter().copied().map(parts) {
+                if scaled(hash, homes) >= start { self.add(hash, id) } else { near_the_start.push((hash, id)) }
             }
         }
         near_the_start.into_iter().for_each(|(hash, id)| self.add(hash, id));

@@ -190,7 +190,9 @@ impl<'a> Search<'a> {
         batches.truncate(usable);
 
         let spread = self.spread.as_mut().expect("this is a host of a cluster");
-        spread.outboxes.resize_with(self.lanes.len(), || Outbox::new(spread.mesh.hosts().len()));
+        let bytes = self.space.budget.margin() / 2 / self.lanes.len() as u64;
+        spread.outboxes.resize_with(self.lanes.len(), || Outbox::new(spread.mesh, bytes));
+        spread.inbox.expect_own(spread.mesh, &self.lanes);
         post::route(round, &mut self.lanes, &mut spread.outboxes, &batches)?;
         for batch in &mut batches {
             batch.first_id = self.ledger.counts.stored;
@@ -205,7 +207,7 @@ impl<'a> Search<'a> {
 
     fn take_in_parcels(&mut self, parcels: &mut [Vec<u64>], pools: &mut [Pool]) -> Result<(), Halt> {
         let (mesh, mut inbox) = (self.spread().mesh, std::mem::take(&mut self.spread().inbox));
-        let mut packets = inbox.open(parcels, &mut self.lanes).map_err(|host| lost(mesh, host))?;
+        let mut packets = inbox.open(mesh.index(), parcels, &mut self.lanes).map_err(|host| lost(mesh, host))?;
         loop {
             match post::unpack(Round::new(&self.rules, &self.space, &self.ledger), &mut self.lanes, pools, &mut packets)
             {

@@ -1,9 +1,10 @@
 //! Steps on their way from the host that made them to the host that owns their states.
 //!
-//! Each thread has a stream to each host, its own included, so the layouts at both ends can change at any time.
+//! Each thread has a stream to each host, so the layouts at both ends can change at any time.
 
 use rayon::prelude::*;
 use throng_compile::{Exporter, Importer, Malformed, Worker};
+use throng_model::Mesh;
 
 use super::{Status, owner};
 use crate::incident::{Halt, Place};
@@ -20,7 +21,8 @@ pub struct Outbox {
 
 #[derive(Default)]
 struct Stream {
-    exporter: Exporter,
+    /// The stream to this very host needs none.
+    exporter: Option<Exporter>,
     rows: Vec<u64>,
     parents: Vec<StateId>,
     /// The packet for the next parcel.
@@ -28,8 +30,14 @@ struct Stream {
 }
 
 impl Outbox {
-    pub fn new(hosts: usize) -> Outbox {
-        Outbox { streams: (0..hosts).map(|_| Stream::default()).collect() }
+    /// `bytes` are for the tables of its streams.
+    pub fn new(mesh: &dyn Mesh, bytes: u64) -> Outbox {
+        let exporter = |host| (host != mesh.index()).then(|| Exporter::new(bytes / mesh.hosts().len() as u64));
+        Outbox {
+            streams: (0..mesh.hosts().len())
+                .map(|host| Stream { exporter: exporter(host), ..Stream::default() })
+                .collect(),
+        }
     }
 
     #[inline]
@@ -52,7 +60,8 @@ impl Outbox {
 
     fn pack(&mut self, worker: &Worker) {
         for Stream { exporter, rows, parents, packet } in &mut self.streams {
-            packet.put(&exporter.export(worker, rows)).put(rows).put(parents);
+            let definitions = exporter.as_mut().map(|exporter| exporter.export(worker, rows));
+            packet.put(&definitions.unwrap_or_default()).put(rows).put(parents);
             rows.clear();
             parents.clear();
         }
@@ -77,7 +86,9 @@ pub fn route(round: Round, lanes: &mut [Lane], outboxes: &mut [Outbox], batches:
 
 /// The reading ends of the streams: for each host, for each of its threads.
 #[derive(Default)]
-pub struct Inbox(Vec<Vec<Importer>>);
+pub struct Inbox {
+    importers: Vec<Vec<Importer>>,
+}
 
 pub struct Packet<'a> {
     host: usize,
@@ -88,11 +99,23 @@ pub struct Packet<'a> {
 }
 
 impl Inbox {
+    /// Notes the layout of the steps that this host has just sent to itself.
+    pub fn expect_own(&mut self, mesh: &dyn Mesh, lanes: &[Lane]) {
+        self.importers.resize_with(mesh.hosts().len(), Vec::new);
+        self.importers[mesh.index()].resize_with(lanes.len(), Importer::default);
+        self.importers[mesh.index()].iter_mut().for_each(|importer| importer.expect_own(&lanes[0].worker));
+    }
+
     /// The packets in the parcels, or a host whose parcel makes no sense.
-    pub fn open<'a>(&'a mut self, parcels: &'a mut [Vec<u64>], lanes: &mut [Lane]) -> Result<Vec<Packet<'a>>, usize> {
-        self.0.resize_with(parcels.len(), Vec::new);
+    pub fn open<'a>(
+        &'a mut self,
+        own: usize,
+        parcels: &'a mut [Vec<u64>],
+        lanes: &mut [Lane],
+    ) -> Result<Vec<Packet<'a>>, usize> {
+        self.importers.resize_with(parcels.len(), Vec::new);
         let mut packets = Vec::new();
-        for (host, (words, importers)) in parcels.iter_mut().zip(&mut self.0).enumerate() {
+        for (host, (words, importers)) in parcels.iter_mut().zip(&mut self.importers).enumerate() {
             let parts = parts(Contents(words)).map_err(|Malformed| host)?;
             importers.resize_with(importers.len().max(parts.len()), Importer::default);
             for ((definitions, rows, parents), importer) in parts.into_iter().zip(importers) {
@@ -102,7 +125,7 @@ impl Inbox {
         let share = packets.len().div_ceil(lanes.len()).max(1);
         packets.par_chunks_mut(share).zip(lanes).try_for_each(|(packets, lane)| {
             packets.iter_mut().try_for_each(|Packet { host, importer, definitions, rows, parents }| {
-                let is_sound = importer.absorb(&lane.worker, definitions, rows).is_ok();
+                let is_sound = *host == own || importer.absorb(&lane.worker, definitions, rows).is_ok();
                 if is_sound && rows.len() == parents.len() * importer.width() { Ok(()) } else { Err(*host) }
             })
         })?;
