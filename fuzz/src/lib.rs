@@ -1,7 +1,11 @@
 //! Reads bytes in each language, and requires of every result what the rest of throng relies on.
 
+mod mutate;
+
 use throng_model::{Diagnostic, Model, Notation};
 use throng_report::Palette;
+
+pub use mutate::mutate;
 
 /// The model, if it has no errors.
 pub type Read = Option<Model>;

@@ -8,6 +8,7 @@ use std::ops::ControlFlow;
 use std::sync::mpsc::channel;
 use std::time::Duration;
 
+use libfuzzer_sys::Corpus;
 use throng_eval::{At, Error, Instance, Settings};
 use throng_fuzz::{Read, arcasim, cubicle, inspect, show, step, tla};
 use throng_model::{Expr, Model, PropertyKind, State};
@@ -15,15 +16,21 @@ use throng_model::{Expr, Model, PropertyKind, State};
 const PATIENCE: Duration = Duration::from_millis(20);
 const MOST_STATES: usize = 6;
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, most: usize, seed: u32| {
+    throng_fuzz::mutate(data, size, most, seed)
+});
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| -> Corpus {
     let text = String::from_utf8_lossy(bytes);
     if let Some(model) = model(&text) {
         return run(model, first_steps);
     }
     let (model, expr, diagnostics) = throng_tla::read_expression(&text, None, &[], &Default::default());
-    if let (Some(model), Some(expr)) = (inspect((model, diagnostics), &throng_tla::Tla), expr) {
-        run(model, |instance| instance.value(&expr, At::default()).map(|value| assert!(!value.to_string().is_empty())));
-    }
+    // Keeping what the front ends refuse would soon leave little that reaches the evaluator.
+    let (Some(model), Some(expr)) = (inspect((model, diagnostics), &throng_tla::Tla), expr) else {
+        return Corpus::Reject;
+    };
+    run(model, |instance| instance.value(&expr, At::default()).map(|value| assert!(!value.to_string().is_empty())))
 });
 
 /// The model that `text` is, with small values for the numbers that it leaves open.
@@ -37,8 +44,8 @@ fn model(text: &str) -> Read {
     Some(model)
 }
 
-fn run(model: Model, job: impl FnOnce(&Instance) -> Result<(), Error>) {
-    let Ok(instance) = &Instance::new(model, Settings::default()) else { return };
+fn run(model: Model, job: impl FnOnce(&Instance) -> Result<(), Error>) -> Corpus {
+    let Ok(instance) = &Instance::new(model, Settings::default()) else { return Corpus::Keep };
     std::thread::scope(|scope| {
         let (_running, ended) = channel::<()>();
         scope.spawn(move || {
@@ -49,6 +56,7 @@ fn run(model: Model, job: impl FnOnce(&Instance) -> Result<(), Error>) {
             show(instance.model(), std::slice::from_ref(&error.diagnostic));
         }
     });
+    Corpus::Keep
 }
 
 fn first_steps(instance: &Instance) -> Result<(), Error> {
