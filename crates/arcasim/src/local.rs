@@ -8,8 +8,12 @@ use crate::formula::{Atom, Formula, Time};
 use crate::resolve::{Placed, System};
 
 const STATE_LIMIT: usize = 2_000;
+/// The most moves that processes choose between. A step chooses a number for each.
+const CHOICE_LIMIT: usize = 2_000;
 /// How many values of cells may be tried in all.
 const EFFORT_LIMIT: u64 = 20_000_000;
+
+const SAY_WHAT_STAYS: &str = "a value that is left out is free: say which values stay";
 
 /// A value for each enumerated array.
 type Cells = Vec<i64>;
@@ -92,7 +96,14 @@ impl Machine {
             }
             source += 1;
         }
-        Ok(if merge { builder.machine.merged() } else { builder.machine })
+        let machine = if merge { builder.machine.merged() } else { builder.machine };
+        let distinct: BTreeSet<&Moves> = machine.states.iter().map(|state| &state.moves).collect();
+        if distinct.iter().map(|moves| moves.len()).filter(|&count| count > 1).sum::<usize>() > CHOICE_LIMIT {
+            let message =
+                format!("the cases leave too many moves between local states open: the limit is {CHOICE_LIMIT}");
+            return Err(Diagnostic::error("too-large", cases[0].span, message).help(SAY_WHAT_STAYS).into());
+        }
+        Ok(machine)
     }
 
     /// The coarsest machine in which merged states are counted alike and move alike.
@@ -215,5 +226,5 @@ fn remainder(parts: &Parts, now: &[i64], next: &[i64]) -> Result<Formula> {
 
 fn too_many_states(span: Span) -> Box<Diagnostic> {
     let message = format!("the enumerated arrays have too many combinations of values: the limit is {STATE_LIMIT}");
-    Diagnostic::error("too-large", span, message).help("a value that is left out is free: say which values stay").into()
+    Diagnostic::error("too-large", span, message).help(SAY_WHAT_STAYS).into()
 }

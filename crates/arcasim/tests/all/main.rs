@@ -79,6 +79,13 @@ fn each_mistake_has_its_line_and_cause() {
 }
 
 #[test]
+fn too_many_moves_are_refused() {
+    let growing = |values| LAMPS.replace("Tint 2", values).replace("(= Tintp[x] Tint[x])", "(>= Tintp[x] Tint[x])");
+    assert_eq!(messages(&growing("Tint 60")), []);
+    assert!(messages(&growing("Tint 70"))[0].1.contains("too many moves"));
+}
+
+#[test]
 fn one_run_reports_several_errors() {
     let found = messages(&LAMPS.replace("(> N 0)", "(> M 0)").replace("(> lit N)", "(> dim N) (not)"));
     assert_eq!(found.iter().map(|message| message.0).collect::<Vec<_>>(), [6, 11, 11]);

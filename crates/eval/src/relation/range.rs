@@ -1,6 +1,6 @@
 //! Derives a finite set that has every value of one unknown that can satisfy the conjuncts.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use throng_linear::{Conjunction, Constraint, Sum, Test};
@@ -11,8 +11,13 @@ use super::unknowns::{Conjunct, Place, Sort, Unknown, Unknowns, junction, split}
 
 /// After looking into this many disjuncts, a range opens no further disjunction.
 const BRANCH_LIMIT: usize = 512;
+/// Past either of these, eliminating the unknowns all together is the last resort: its cost can explode.
+const MOST_LINKED: usize = 40;
+const MOST_CONSTRAINTS: usize = 150;
 /// How many bounds an end of an interval combines. The others remain tests.
 const BOUND_LIMIT: usize = 3;
+/// Each disjunct copies the facts, so among more than this a finite interval is not narrowed.
+const MOST_FACTS: usize = 500;
 /// An interval of at most this many values is not worth narrowing.
 const SMALL: i64 = 16;
 
@@ -22,6 +27,8 @@ pub(super) enum Openness {
     /// Open in some states, perhaps in none that is reached.
     Partly,
     Open,
+    /// Not closed yet, and its domain reads an unknown that should be chosen first.
+    Waiting,
 }
 
 pub(super) struct Range {
@@ -111,7 +118,8 @@ impl<'a> Ranges<'a> {
         }
         let is_cut = unknown.open_by_type && self.model.search.ints.is_some() && !bounds.by_equation;
         let settled = bounds.is_finite() && !is_cut;
-        if !(settled && (self.branches > 0 || bounds.by_equation || bounds.is_small()))
+        let is_dear = self.branches > 0 || facts.len() > MOST_FACTS;
+        if !(settled && (is_dear || bounds.by_equation || bounds.is_small()))
             && let Some(range) = self.by_cases(place, facts, !settled)
         {
             return range;
@@ -149,8 +157,8 @@ impl<'a> Ranges<'a> {
 
     /// The linear constraints that are linked to `place` through pending unknowns, and those unknowns.
     fn linked(&self, place: Place, facts: &[Conjunct], skipped: &[Place]) -> (Conjunction<Place>, BTreeSet<Place>) {
-        let is_wanted =
-            |fact: &&Conjunct| !self.unknowns.pending_in(fact).any(|at| at != place && skipped.contains(&at));
+        let skipped: hashbrown::HashSet<_> = skipped.iter().filter(|&&at| at != place).collect();
+        let is_wanted = |fact: &&Conjunct| !fact.mentions.iter().any(|at| skipped.contains(at));
         let mut rest: Vec<_> = facts.iter().filter(|fact| fact.linear.is_some()).filter(is_wanted).collect();
         let (mut all, mut reached) = (Conjunction::default(), BTreeSet::from([place]));
         loop {
@@ -174,8 +182,42 @@ impl<'a> Ranges<'a> {
     }
 
     fn project(&self, place: Place, facts: &[Conjunct], skipped: &[Place]) -> Bounds {
-        let (all, others) = self.linked(place, facts, skipped);
-        let all = others.iter().filter(|&&other| other != place).fold(all, |all, other| all.shadow(other));
+        let (mut all, others) = self.linked(place, facts, skipped);
+        let mut rough = std::iter::once_with(|| self.bounds_in(&self.fact_by_fact(place, facts), place));
+        for other in others.iter().filter(|&&other| other != place) {
+            let is_large = others.len() > MOST_LINKED || all.constraints().len() > MOST_CONSTRAINTS;
+            if is_large && let Some(bounds) = rough.find(Bounds::is_finite) {
+                return bounds;
+            }
+            all = all.shadow(other);
+        }
+        self.bounds_in(&all, place)
+    }
+
+    /// What each fact says of `place` when its other unknowns are at their own extremes.
+    fn fact_by_fact(&self, place: Place, facts: &[Conjunct]) -> Conjunction<Place> {
+        let mut extremes = BTreeMap::new();
+        for fact in facts {
+            let mut pending = self.unknowns.pending_in(fact);
+            if let (Some(only), None) = (pending.next(), pending.next())
+                && let Some(bound) = self.unknowns.linear(fact)
+            {
+                extremes.entry((only, bound.sum().coefficient(&only).signum())).or_insert(bound);
+            }
+        }
+        let without = |known: Vec<Constraint<Place>>, other: Place| {
+            let ends = [-1, 1].into_iter().filter_map(|sign| extremes.get(&(other, sign)).copied().cloned());
+            let shadow = Conjunction::from_iter(known.into_iter().chain(ends)).shadow(&other);
+            shadow.constraints().iter().filter(|one| one.mentions(&place)).cloned().collect()
+        };
+        let consequences = |fact: &Conjunct| {
+            let others = self.unknowns.pending_in(fact).filter(|&other| other != place);
+            others.fold(Vec::from_iter(self.unknowns.linear(fact).cloned()), without)
+        };
+        facts.iter().filter(|fact| fact.mentions.contains(&place)).flat_map(consequences).collect()
+    }
+
+    fn bounds_in(&self, all: &Conjunction<Place>, place: Place) -> Bounds {
         let span = self.unknowns.pending[&place].place.span;
         let rounded_down = |(scale, value): (i64, Sum<Place>)| {
             let value = value.expr(&mut |atom| self.unknowns.atom(atom), span);

@@ -161,9 +161,12 @@ impl<'a, 'b> Schedule<'a, 'b> {
         let defined: Vec<_> = self.conjuncts.iter().filter_map(|conjunct| self.defined_by(conjunct)).collect();
         let mut best: Option<(Place, Range)> = None;
         for place in self.order(&defined) {
-            let range =
+            let mut range =
                 Ranges::new(self.rewriter.plain.model(), &mut self.unknowns, &defined).of(place, &self.conjuncts);
             let closed = range.openness == Openness::Closed;
+            if !closed && !self.unknowns.is_known(&self.unknowns.pending[&place].domain) {
+                range.openness = Openness::Waiting;
+            }
             if best.as_ref().is_none_or(|best| range.openness < best.1.openness) {
                 best = Some((place, range));
             }
@@ -196,7 +199,8 @@ impl<'a, 'b> Schedule<'a, 'b> {
         let mut seen = std::collections::BTreeSet::new();
         let mut order: Vec<_> =
             mentioned.chain(self.unknowns.pending.keys().copied()).filter(|&place| seen.insert(place)).collect();
-        order.sort_by_key(|place| defined.contains(place));
+        let defined = std::collections::BTreeSet::from_iter(defined);
+        order.sort_by_cached_key(|place| defined.contains(place));
         order
     }
 }

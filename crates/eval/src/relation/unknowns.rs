@@ -6,7 +6,7 @@ use throng_linear::{Constraint, Sum};
 use throng_model::{Binder, Expr, Kind, LocalId, Op, Pattern, VariableId};
 
 /// Where a value is kept; also an atom of a linear constraint.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Place {
     Variable(VariableId),
     Next(VariableId),

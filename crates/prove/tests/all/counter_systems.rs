@@ -123,3 +123,25 @@ fn each_of_hundreds_of_cases_may_choose_the_next_integer() {
     assert_eq!((outcome.verdict, outcome.statistics.unwrap().distinct), (Verdict::Holds, 261));
     assert!(outcome.diagnostics.iter().any(|one| one.message.starts_with("260 of the 520 cases never fire")));
 }
+
+#[test]
+fn a_step_may_choose_among_many_moves() {
+    let text = "PARAMETER_DECLARATIONS 1 N  INTEGER_VARIABLES_DECLARATIONS 0  ARITHMETIC_ARRAY_DECLARATIONS 0
+        ENUMERATED_ARRAY_DECLARATIONS 2 A 2 B 24  COUNTER_DECLARATIONS 1 low : (= B[x] 0)  ARITHMETIC_ASSERTION (> low 0)
+        TRANSITION_CASES 1 CASE (>= Ap[x] A[x])  INITIALIZATION (= A[x] 0)  UNSAFE_CONDITION (> low N)";
+    // All pairs of the 48 local states, less those of the 46 with B > 0.
+    let outcome = check(model(text, &[("N", 2)]));
+    assert_eq!((outcome.verdict, outcome.statistics.unwrap().distinct), (Verdict::Holds, 48 * 49 / 2 - 46 * 47 / 2));
+}
+
+#[test]
+fn an_integer_that_only_some_cases_fix_takes_the_given_range() {
+    let text = "PARAMETER_DECLARATIONS 1 N  INTEGER_VARIABLES_DECLARATIONS 1 r  ARITHMETIC_ARRAY_DECLARATIONS 0
+        ENUMERATED_ARRAY_DECLARATIONS 1 U 2  COUNTER_DECLARATIONS 0  ARITHMETIC_ASSERTION (> N 0)
+        TRANSITION_CASES 2  CASE (= rp 1) (= Up[x] 1)  CASE (= Up[x] 0)
+        INITIALIZATION (= r 0) (= U[x] 0)  UNSAFE_CONDITION (< r 0)";
+    let mut model = model(text, &[("N", 1)]);
+    model.search.ints = Some((0, 2));
+    let outcome = check(model);
+    assert_eq!((outcome.verdict, outcome.statistics.unwrap().distinct), (Verdict::Holds, 4));
+}
