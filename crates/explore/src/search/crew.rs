@@ -19,6 +19,7 @@ use crate::store::StateId;
 const MOST_STEPS: usize = 1 << 18;
 /// Hosts whose steps are dear end their rounds by the clock, so that none waits long for another, or for a signal.
 const LONGEST_EXCHANGE: Duration = Duration::from_millis(20);
+const MOST_BATCHES_PER_CLAIM: usize = 16;
 const STATES_PER_CLAIM: usize = 256;
 const STATES_PER_POLL: StateId = 32;
 
@@ -27,6 +28,8 @@ pub struct Lane {
     pub worker: Worker,
     /// How many sources make a batch of the usual size, as far as is known.
     pub grain: usize,
+    /// Whether the last claim has borne that out.
+    pub is_settled: bool,
     pub recent: Recent,
 }
 
@@ -40,7 +43,7 @@ pub struct Pool {
 
 impl Lane {
     pub fn new(machine: &Machine) -> Lane {
-        Lane { worker: machine.worker(), grain: 1, recent: Recent::default() }
+        Lane { worker: machine.worker(), grain: 1, is_settled: false, recent: Recent::default() }
     }
 }
 
@@ -115,8 +118,13 @@ pub fn expand<'a>(
     let is_brief = round.is_outbound() && round.space.store.archives.is_empty();
     let deadline = is_brief.then(|| Instant::now() + LONGEST_EXCHANGE);
     lanes.par_iter_mut().zip(&mut *pools).for_each(|(lane, pool)| {
+        // Neighbouring states share most of their work, so a thread takes long runs of them while the round is young.
+        let batches = || {
+            ((most_steps.saturating_sub(made.load(Relaxed)) as usize) / (2 * threads * size))
+                .clamp(1, MOST_BATCHES_PER_CLAIM)
+        };
         while !is_over.load(Relaxed)
-            && let Some(claimed) = cursor.claim(lane.grain, threads)
+            && let Some(claimed) = cursor.claim(lane.grain * if lane.is_settled { batches() } else { 1 }, threads)
         {
             let (mut sources, mut steps, mut is_last) = (claimed.clone(), 0, false);
             while !is_last && !sources.is_empty() {
@@ -130,7 +138,8 @@ pub fn expand<'a>(
                 batch.is_short |= is_last && !sources.is_empty();
             }
             let steps = steps.max(claimed.len());
-            lane.grain = (claimed.len() * size / steps).clamp(1, lane.grain * 4);
+            let grain = (claimed.len() * size / steps).clamp(1, lane.grain * 4);
+            (lane.is_settled, lane.grain) = (grain < 2 * lane.grain && lane.grain < 2 * grain, grain);
             let total = made.fetch_add(steps as u64, Relaxed) + steps as u64;
             if is_last
                 || total >= most_steps

@@ -164,7 +164,7 @@ impl<'a> Search<'a> {
     fn begin_level(&mut self, pools: &mut [Pool]) {
         self.space.store.level_ends.push(self.space.store.len());
         for lane in &mut self.lanes {
-            lane.grain = 1;
+            (lane.grain, lane.is_settled) = (1, false);
             lane.recent.forget();
         }
         if self.space.budget.has_outsized_buffers() {

@@ -136,7 +136,7 @@ fn searching(flags: &Flags, seed: i64, listener: mpsc::Sender<(u64, Trace)>) -> 
     let is_own = |(name, _): &(String, String)| !name.starts_with("-Dtlc2.") && name != "-DTLA-Library";
     let bound = flags.additions.last_level.map(|level| ("-dfid".into(), level.to_string()));
     SearchOptions {
-        settings: flags.properties.iter().cloned().filter(is_own).chain(bound).collect(),
+        settings: flags.properties.iter().filter(|&one| is_own(one)).cloned().chain(bound).collect(),
         keep_going: flags.keep_going,
         graph,
         coverage: flags.style.coverage,
