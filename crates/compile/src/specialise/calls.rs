@@ -43,6 +43,8 @@ type Callable = (Head, Vec<Local>);
 pub struct Recursions<'a> {
     /// By the address of an operator's body.
     is_recursive: HashMap<usize, bool>,
+    /// Likewise: whether its calls can go on without end. It is true while the answer is being sought.
+    leads_to_cycle: HashMap<usize, bool>,
     callable: Vec<(Identity<'a>, Callable)>,
     open: usize,
 }
@@ -269,6 +271,9 @@ impl<'a> Specialiser<'a> {
     fn recurses(&mut self, body: &'a Expr, home: &Rc<Scope<'a>>) -> bool {
         let model = self.instance.model();
         let is_global = Rc::ptr_eq(home, &self.root);
+        if is_global && home.names.is_empty() && !self.leads_to_cycle(body) {
+            return false;
+        }
         *self.recursion.is_recursive.entry(body.address()).or_insert_with(|| {
             let (mut seen, mut pending) = (HashSet::new(), vec![body]);
             while let Some(expr) = pending.pop() {
@@ -288,6 +293,25 @@ impl<'a> Specialiser<'a> {
             }
             false
         })
+    }
+
+    /// Settles most definitions in one pass over all, where a search from each would take quadratic time.
+    fn leads_to_cycle(&mut self, body: &'a Expr) -> bool {
+        if let Some(&known) = self.recursion.leads_to_cycle.get(&body.address()) {
+            return known;
+        }
+        self.recursion.leads_to_cycle.insert(body.address(), true);
+        let (model, mut pending) = (self.instance.model(), vec![body]);
+        while let Some(expr) = pending.pop() {
+            if let Kind::Call(id, _) = expr.kind
+                && crate::with_stack(|| self.leads_to_cycle(&model[id].body))
+            {
+                return true;
+            }
+            pending.extend(expr.children());
+        }
+        self.recursion.leads_to_cycle.insert(body.address(), false);
+        false
     }
 
     /// `function[key]`, where the function is a constructor of which only that point is to be evaluated.

@@ -54,7 +54,7 @@ impl<'a> Round<'a> {
     /// Makes the batches of the last round available.
     pub fn recycle(&self, pools: &mut [Pool]) {
         let steps = self.steps(pools.len()) / pools.len();
-        pools.iter_mut().for_each(|pool| pool.recycle(steps + steps / 4 + STEPS_PER_ROUND));
+        pools.iter_mut().for_each(|pool| pool.recycle(steps + steps / 4 + steps.min(STEPS_PER_ROUND)));
     }
 
     /// Whether the steps leave for the hosts that own their states.

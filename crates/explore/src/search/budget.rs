@@ -53,12 +53,12 @@ impl Budget {
 
     /// Left free, for what grows between two looks.
     pub fn margin(&self) -> u64 {
-        self.cap / 8
+        self.cap / 8 + (self.cap / 16).min(32 << 20)
     }
 
     /// For the store and the buffers.
     pub fn room(&self) -> u64 {
-        self.cap.saturating_sub(self.margin() + self.fixed + if self.pages_values { self.cap / 4 } else { 0 })
+        self.cap.saturating_sub(self.margin() + self.fixed + if self.pages_values { self.cap / 8 } else { 0 })
     }
 
     #[inline]
@@ -129,7 +129,7 @@ impl Budget {
 
     pub fn shares(&self, store: &Store) -> Result<Shares, Halt> {
         // With less, the search would do little but copy its files.
-        if self.room() < self.cap / 8 {
+        if self.room() < self.cap / 16 {
             return Err(Unfinished::OutOfMemory.into());
         }
         let filters = (self.room() / 4).min(u64::from(store.len()) * 17 / 8);

@@ -115,14 +115,16 @@ pub fn expand<'a>(
         (Cursor::new(sources), AtomicU64::new(0), AtomicBool::new(false), lanes.len());
     let Space { machine, budget, .. } = round.space;
     let (most_steps, most_bytes) = (round.steps(threads) as u64, machine.bytes().saturating_add(budget.margin() / 2));
-    let is_brief = round.is_outbound() && round.space.store.archives.is_empty();
+    // A round that is as long as memory allows must not overrun by much.
+    let is_on_disk = !round.space.store.archives.is_empty();
+    let longest_claim = MOST_STEPS.min(most_steps as usize / if is_on_disk { 4 * threads } else { 1 });
+    let most_batches = (longest_claim / (4 * size)).clamp(1, MOST_BATCHES_PER_CLAIM);
+    let is_brief = round.is_outbound() && !is_on_disk;
     let deadline = is_brief.then(|| Instant::now() + LONGEST_EXCHANGE);
     lanes.par_iter_mut().zip(&mut *pools).for_each(|(lane, pool)| {
         // Neighbouring states share most of their work, so a thread takes long runs of them while the round is young.
-        let batches = || {
-            ((most_steps.saturating_sub(made.load(Relaxed)) as usize) / (2 * threads * size))
-                .clamp(1, MOST_BATCHES_PER_CLAIM)
-        };
+        let batches =
+            || ((most_steps.saturating_sub(made.load(Relaxed)) as usize) / (2 * threads * size)).clamp(1, most_batches);
         while !is_over.load(Relaxed)
             && let Some(claimed) = cursor.claim(lane.grain * if lane.is_settled { batches() } else { 1 }, threads)
         {
@@ -133,7 +135,7 @@ pub fn expand<'a>(
                 batch.prepare(round, lane, round.lists());
                 round.space.relieve();
                 (sources.start, steps) = (sources.start + batch.ends.len() as StateId, steps + batch.steps.len());
-                batch.is_short |= !sources.is_empty() && steps >= MOST_STEPS.min(most_steps as usize);
+                batch.is_short |= !sources.is_empty() && steps >= longest_claim;
                 is_last = batch.is_short || batch.halt.is_some() || !batch.incidents.is_empty();
                 batch.is_short |= is_last && !sources.is_empty();
             }
@@ -144,6 +146,7 @@ pub fn expand<'a>(
             if is_last
                 || total >= most_steps
                 || machine.bytes() > most_bytes
+                || (is_on_disk && total >= most_steps / 8 && budget.free(0) == 0)
                 || deadline.is_some_and(|deadline| Instant::now() > deadline)
                 || machine.wants_to_adapt(work + total)
                 || round.rules.control.must_stop().is_some()

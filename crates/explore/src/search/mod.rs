@@ -50,6 +50,8 @@ const JUDGE_REDUCTION: std::ops::Range<u64> = 5_000..200_000;
 const STEPS_OF_A_SMALL_SEARCH: usize = 4096;
 /// About how many steps a search makes for each state that it stores.
 const STEPS_PER_STATE: u64 = 4;
+/// In batches. The buffers of such a round can take much more memory than was known.
+const LONG_ROUND: usize = 8;
 const MOST_SHARDS: usize = 64;
 
 pub struct Search<'a> {
@@ -230,6 +232,9 @@ impl<'a> Search<'a> {
     #[inline]
     fn take_in(&mut self, mut batches: &mut [&mut Batch], threads: usize) -> Result<(), Halt> {
         self.space.budget.note_round(batches.iter().map(|batch| batch.steps.len()).sum(), &self.space.store);
+        if !self.space.store.archives.is_empty() && batches.len() > LONG_ROUND {
+            self.space.measure(false);
+        }
         let mut has_answers = false;
         while !batches.is_empty() {
             let (mut count, mut steps) = (0, 0);
