@@ -186,7 +186,7 @@ impl<'a> Search<'a> {
         let round = Round::new(&self.rules, &self.space, &self.ledger);
         let mut batches = crew::expand(round, &mut self.lanes, pools, sources, size, self.work);
         self.work += batches.iter().map(|batch| batch.steps.len() as u64).sum::<u64>();
-        let (usable, halt) = super::first_gap(&mut batches, &mut self.lanes);
+        let (usable, halt) = super::commit::first_gap(&mut batches, &mut self.lanes);
         batches.truncate(usable);
 
         let spread = self.spread.as_mut().expect("this is a host of a cluster");
