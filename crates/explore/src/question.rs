@@ -6,7 +6,7 @@ use std::path::Path;
 use hashbrown::HashSet;
 use serde::{Deserialize, Serialize};
 use throng_eval::{At, Instance};
-use throng_model::{Behaviour, Diagnostic, Expr, Kind, Model, Native, Source, Span, Value};
+use throng_model::{Behaviour, Diagnostic, Expr, Kind, Model, Native, Op, Source, Span, Value};
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::Options;
@@ -60,17 +60,33 @@ impl Question {
     fn add_inputs(&mut self, instance: &Instance, behaviour: &Behaviour) -> Result<(), Diagnostic> {
         let model = instance.model();
         let mut pending: Vec<_> = searched_expressions(model, behaviour).chain(&behaviour.fairness).collect();
-        let (mut entered, mut strings, mut environment) = (HashSet::new(), BTreeSet::new(), None);
         let values = model.parameters.iter().filter_map(|parameter| parameter.value.as_ref());
-        if reaches(
-            model,
-            pending.iter().copied().chain(values),
-            |expr| matches!(expr.kind, Kind::Native(native, _) if is_random(native)),
-        ) {
+        let uses = |test: fn(Native) -> bool| {
+            reaches(model, pending.iter().copied().chain(values.clone()), |expr| is_native(expr, test))
+        };
+        if !uses(is_input) {
+            return Ok(());
+        }
+        if uses(is_random) {
             self.add("the seed", &instance.seed().to_string());
         }
+        let (mut entered, mut reads) = (HashSet::new(), BTreeSet::new());
+        let text_of = |expr: &Expr| instance.value(expr, At::default()).map(|value| value.to_string()).ok();
         while let Some(expr) = pending.pop() {
             let (name, body, value): (_, _, &dyn Fn() -> Option<Value>) = match expr.kind {
+                // The whole environment differs from one shell to the next, so it counts only if no name is spelt out.
+                Kind::Op(Op::Apply, ref operands)
+                    if let [all, key] = &operands[..]
+                        && let Kind::Literal(name) = &key.kind
+                        && is_environment(model, all) =>
+                {
+                    reads.insert((format!("the environment's {name}"), text_of(expr)));
+                    continue;
+                }
+                _ if is_environment(model, expr) => {
+                    reads.insert(("the environment".into(), text_of(expr)));
+                    continue;
+                }
                 Kind::Call(id, _) => (&model[id].name, Some(&model[id].body), &move || instance.constant(id)),
                 Kind::Parameter(id) => {
                     (&model[id].name, model[id].value.as_ref(), &move || instance.parameter(id).ok())
@@ -80,31 +96,19 @@ impl Question {
                     return Err(Diagnostic::error("checkpoint", expr.span, message)
                         .help("read it once, in a constant definition"));
                 }
-                Kind::Native(Native::IoEnv, _) => {
-                    environment = Some(expr);
-                    continue;
-                }
                 _ => {
-                    if let Kind::Literal(text @ Value::Str(_)) = &expr.kind {
-                        strings.insert(text);
-                    }
                     pending.extend(expr.children());
                     continue;
                 }
             };
             pending.extend(expr.children());
             let Some(body) = body.filter(|body| entered.insert(body.address())) else { continue };
-            match has_input(model, body).then(value).flatten() {
+            match reaches(model, [body], |expr| is_native(expr, is_input)).then(value).flatten() {
                 Some(value) => self.add(&format!("the value of `{name}`"), &value.to_string()),
                 None => pending.push(body),
             }
         }
-        // The whole environment differs from one shell to the next, so only the names that the model spells out count.
-        if let Some(Ok(Value::Function(variables))) = environment.map(|all| instance.value(all, At::default())) {
-            for (name, value) in variables.pairs().filter(|pair| strings.contains(pair.0)) {
-                self.add(&format!("the environment's {name}"), &value.to_string());
-            }
-        }
+        reads.iter().for_each(|(name, value)| self.add(name, value.as_deref().unwrap_or_default()));
         Ok(())
     }
 
@@ -127,9 +131,15 @@ fn is_reader(native: Native) -> bool {
         || matches!(native, IoExec | IoEnvExec | IoExecTemplate | IoEnvExecTemplate)
 }
 
-/// Whether its value depends on more than the texts, and is more than the environment itself.
-fn has_input(model: &Model, body: &Expr) -> bool {
-    let is_input = |native| is_random(native) || is_reader(native) || native == Native::IoEnv;
-    let is_input = |expr: &Expr| matches!(expr.kind, Kind::Native(native, _) if is_input(native));
-    !matches!(body.kind, Kind::Native(Native::IoEnv, _)) && reaches(model, [body], is_input)
+fn is_input(native: Native) -> bool {
+    is_random(native) || is_reader(native) || native == Native::IoEnv
+}
+
+fn is_native(expr: &Expr, test: fn(Native) -> bool) -> bool {
+    matches!(expr.kind, Kind::Native(native, _) if test(native))
+}
+
+fn is_environment(model: &Model, expr: &Expr) -> bool {
+    let meaning = if let Kind::Call(id, _) = expr.kind { &model[id].body } else { expr };
+    is_native(meaning, |native| native == Native::IoEnv)
 }

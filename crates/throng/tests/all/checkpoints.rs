@@ -117,7 +117,7 @@ fn another_search_is_refused_by_name() {
 /// Saves a counter whose end is `size`, resumes it with each of the other settings and options, and gives the errors.
 fn errors_on_resuming(size: &str, saved: &str, resumed: &[(&str, &str)]) -> Vec<String> {
     let module = format!(
-        "---- MODULE M ----\nEXTENDS Integers, IOUtils, Json, TLC\nCONSTANT C\nVARIABLE x\nK == atoi(IOEnv.SIZE)\n\
+        "---- MODULE M ----\nEXTENDS Integers, Sequences, IOUtils, Json, TLC\nCONSTANT C\nVARIABLE x\nK == atoi(IOEnv.SIZE)\n\
          J == JsonDeserialize(\"size.json\")\nInit == x = 0\nNext == x' = (x + 1) % {size}\n===="
     );
     let sandbox = Sandbox::new().with("M.tla", module).with("M.cfg", "INIT Init NEXT Next CONSTANT C = 1");
@@ -146,6 +146,8 @@ fn all_that_a_model_reads_belongs_to_the_search() {
     for (size, part) in inputs {
         assert_eq!(errors_on_resuming(size, "", &[("5", "--seed 1"), ("6", "")]), ["", "", &differs(part)]);
     }
+    let computed = r#"atoi(IOEnv[IF x < 0 THEN "A" ELSE "SI" \o "ZE"])"#;
+    assert_eq!(errors_on_resuming(computed, "", &[("6", "")]), ["", &differs("the environment")]);
     assert_eq!(errors_on_resuming("RandomElement(3..4)", "", &[("5", "--seed 1")]), ["", &differs("the seed")]);
     assert_eq!(
         errors_on_resuming("C", "--set C=2 --set C=3", &[("5", "--set C=3 --set C=2")]),
