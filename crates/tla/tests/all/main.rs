@@ -6,6 +6,7 @@ mod instances;
 mod levels;
 mod library;
 mod names;
+mod pluscal;
 mod robustness;
 mod syntax;
 

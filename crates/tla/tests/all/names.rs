@@ -76,19 +76,11 @@ fn local_definitions_stay_at_home() {
 }
 
 #[test]
-fn java_overrides_and_stale_translations_warn() {
+fn java_overrides_warn() {
     assert_eq!(
         codes(read_files(&[("M.tla", &*module("M", "")), ("M.java", "")], &Options::default())),
         ["java-override"]
     );
-    // The published check value of CRC-32 is that of "123456789".
-    let translated = |sum| {
-        format!(
-            "(* BEGIN TRANSLATION (chksum(pcal) = \"0\" /\\ chksum(tla) = \"{sum}\")\n1234\r\n56789\nEND TRANSLATION *)"
-        )
-    };
-    accepted(read(&translated("cbf43926"), ""));
-    assert_eq!(codes(read(&translated("cbf43927"), "")), ["stale-translation"]);
 }
 
 #[test]

@@ -52,6 +52,11 @@ proptest! {
     }
 
     #[test]
+    fn a_damaged_algorithm_is_no_crash(algorithm in prop_oneof![mutated(pluscal::DEPOT), mutated(pluscal::WALK)]) {
+        survive(&pluscal::translated(&algorithm, "0"), "");
+    }
+
+    #[test]
     fn noise_is_no_crash(noise in r#"[a-cW_0-2 \n\t(){}\[\]<>"\\/*=!@:.,'|∈é-]{0,40}"#) {
         survive(&format!("A == {noise}"), &noise);
     }
