@@ -101,7 +101,10 @@ impl Outliner<'_> {
         }
         let (size, cost) = self.remainder(term, is_known);
         let is_repeated = size >= LARGE_TERM && !self.inlined.insert(term);
-        if !is_repeated && surroundings.is_none_or(|entropy| entropy <= SMALL_ENTROPY) {
+        // A constant that was not folded, such as an operator's argument, would be computed in each round of a loop.
+        let is_constant = role == Role::Value && facts.locals.is_empty() && facts.slots.iter().next().is_none();
+        let least = if is_constant && !facts.has_effect { 0 } else { SMALL_ENTROPY };
+        if !is_repeated && surroundings.is_none_or(|entropy| entropy <= least) {
             return None;
         }
         let (inputs, writes) = self.analysis.footprint(term, role);
