@@ -6,6 +6,7 @@ LOCAL INSTANCE Naturals
 LOCAL INSTANCE Sequences
 LOCAL INSTANCE SequencesExt
 LOCAL INSTANCE TLC
+LOCAL INSTANCE TLCExt
 
 IsBefore(level) == TLCGet("level") < level
 
@@ -14,6 +15,13 @@ JsonRecording(path) == JsonDeserialize(path).counterexample
 BinaryRecording(path) ==
     LET sets == IODeserialize(path, TRUE).counterexample
     IN [state |-> SetToSeq(sets.state), action |-> SetToSeq(sets.action)]
+
+LOCAL Save(Write(_), path) ==
+    CounterExample.state # {} =>
+        /\ Write([counterexample |-> CounterExample, vars |-> UNION {DOMAIN entry[2] : entry \in CounterExample.state}])
+        /\ PrintT("CounterExample written: " \o path)
+SaveJson(path) == Save(LAMBDA value : JsonSerialize(path, value), path)
+SaveBinary(path) == Save(LAMBDA value : IOSerialize(value, path, TRUE), path)
 
 \* JSON tells neither sets from sequences nor model values from strings.
 LOCAL HaveSameJson(left, right) == Native

@@ -11,9 +11,9 @@ macro_rules! modules {
 const MODULES: &[(&str, &str)] = modules! {
     Naturals Integers Sequences FiniteSets TLC Bags Reals TLCExt Randomization Json RealTime Toolbox _Possible
     Folds Functions FiniteSetsExt SequencesExt BagsExt Bitwise Combinatorics CSV DyadicRationals Relation Graphs
-    UndirectedGraphs GraphViz IOUtils Statistics SVG VectorClocks Quorum
+    UndirectedGraphs GraphViz IOUtils Statistics SVG VectorClocks Quorum HTML ShiViz
     TLAPS NaturalsInduction WellFoundedInduction FiniteSetTheorems SequenceTheorems FunctionTheorems
-    SequencesExtTheorems FiniteSetsExtTheorems FoldsTheorems GraphTheorems QuorumTheorems _Flags
+    SequencesExtTheorems FiniteSetsExtTheorems FoldsTheorems GraphTheorems QuorumTheorems _Flags _JsonTrace _TLCTrace
 };
 
 pub fn names() -> impl Iterator<Item = &'static str> {

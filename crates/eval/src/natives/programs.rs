@@ -41,12 +41,13 @@ pub fn outcome(call: &Call, status: i32, stdout: &str, stderr: &str) -> Value {
 }
 
 /// Fills in a template in Java's style: `%s` is the next argument, `%2$s` the second, `%<s` the last one again, `%n` a
-/// new line and `%%` itself. `%-8.3s` pads and cuts, and `%S` gives capitals.
+/// new line and `%%` itself. `%-8.3s` pads and cuts, and `%S` gives capitals. Of a string, `%b` is `true` and
+/// `%h` its hash code.
 pub fn fill(template: &str, arguments: &[String]) -> Result<String> {
     let bad = || Fault::new(format!("cannot fill in the template {template:?} with {} arguments", arguments.len()));
     let (mut filled, mut rest, mut in_turn, mut last) = (String::new(), template, arguments.iter(), None);
     while let Some((text, after)) = rest.split_once('%') {
-        let end = after.find(['s', 'S', 'n', '%']).ok_or_else(bad)?;
+        let end = after.find(['s', 'S', 'b', 'B', 'h', 'H', 'n', '%']).ok_or_else(bad)?;
         filled += text;
         rest = &after[end + 1..];
         let (layout, conversion) = (&after[..end], &after[end..=end]);
@@ -61,12 +62,16 @@ pub fn fill(template: &str, arguments: &[String]) -> Result<String> {
             last = if layout.contains('<') { last } else { in_turn.next() };
             layout
         };
-        let text = last.and_then(|argument| laid_out(argument, &layout.replace('<', ""))).ok_or_else(bad)?;
-        filled += &match conversion {
-            "s" => text,
-            "S" => text.to_uppercase(),
+        let argument = last.ok_or_else(bad)?;
+        let hash = |hash: u32, unit: u16| hash.wrapping_mul(31).wrapping_add(unit.into());
+        let text = match conversion {
+            "s" | "S" => argument.clone(),
+            "b" | "B" => "true".into(),
+            "h" | "H" => format!("{:x}", argument.encode_utf16().fold(0, hash)),
             _ => return Err(bad()),
         };
+        let text = laid_out(&text, &layout.replace('<', "")).ok_or_else(bad)?;
+        filled += &if matches!(conversion, "S" | "B" | "H") { text.to_uppercase() } else { text };
     }
     Ok(filled + rest)
 }

@@ -94,6 +94,8 @@ fn templates_pad_cut_and_repeat() {
     let host = Arc::<Memory>::default();
     assert_eq!(with(&host, r#"CSVWrite("%3s|%-3s|%<s|%3$.2S|%%%n", <<1, 22, TLCModelValue("abc")>>, "t")"#), "TRUE");
     assert_eq!(host.read("t").unwrap(), b"  1|22 |22|AB|%\n\n");
+    assert_eq!(with(&host, r#"CSVWrite("%5b|%<H", <<12>>, "u")"#), "TRUE");
+    assert_eq!(host.read("u").unwrap(), b" true|621\n");
     assert!(with(&host, r#"CSVWrite("%d", <<1>>, "t")"#).starts_with("cannot fill in the template"));
 }
 

@@ -55,6 +55,41 @@ fn a_counterexample_is_loaded_and_followed() {
 }
 
 #[test]
+fn a_postcondition_of_tlc_saves_a_trace() {
+    for (format, name) in [("json", "_JsonTrace"), ("tlc", "_TLCTrace")] {
+        let config = format!("CONSTANT P = {{a, b}} INIT Init NEXT Next INVARIANT Low POSTCONDITION {name}");
+        let sandbox = climb("INVARIANT Low")
+            .with("S.tla", format!("---- MODULE S ----\nEXTENDS M, {name}\n===="))
+            .with("S.cfg", format!("{config} CONSTANTS {name}File = \"saved\" {name}InputFile = \"\""));
+        assert_run(sandbox.run("tlc --allow-io S"), 12, "CounterExample written: saved");
+        assert_run(sandbox.run(&format!("tlc -loadTrace {format} saved M")), 12, " 5 distinct states");
+    }
+}
+
+#[test]
+fn shiviz_counts_the_steps_of_each_process() {
+    let spec = r#"---- MODULE S ----
+        EXTENDS Integers, ShiViz
+        VARIABLE pc
+        Init == pc = [a |-> 0, b |-> 0]
+        Next == pc' = IF pc.a < 2 THEN [pc EXCEPT !.a = @ + 1] ELSE [pc EXCEPT !.b = 1]
+        Low == pc.b = 0
+        Shown == [event |-> <<Host, Clock>>]
+        ===="#;
+    let sandbox = climb("").with("S.tla", spec).with("S.cfg", "INIT Init NEXT Next INVARIANT Low ALIAS Shown");
+    assert_run(sandbox.run("tlc S"), 12, r#"<<"b", "{\"a\":2,\"b\":1}">>"#);
+}
+
+/// Sorting again in each round would take hours.
+#[test]
+fn a_constant_argument_is_not_computed_in_each_round() {
+    let definitions = r"INSTANCE TLC
+        Rises(s) == \A i \in 1..3000 : \A j \in 1..i : s[j] <= s[i]
+        ASSUME Rises(SortSeq([i \in 1..3000 |-> -i], <))";
+    assert_run(Sandbox::with_spec(definitions, "").run("tlc M"), 0, "No error has been found.");
+}
+
+#[test]
 fn the_depth_of_a_random_run_counts_its_steps() {
     assert_run(climb("INVARIANT Low").run("tlc -simulate num=1 -depth 3 M"), 0, "states generated: 4");
     assert_run(climb("INVARIANT Low").run("tlc -simulate num=1 -depth 4 M"), 12, "Invariant Low");

@@ -13,7 +13,9 @@ fn every_built_in_module_resolves() {
     let files = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/modules")).unwrap();
     for path in files.map(|file| file.unwrap().path()).filter(|path| path.extension().unwrap() == "tla") {
         let name = path.file_stem().unwrap().to_str().unwrap();
-        let found = codes(throng_tla::read_text(&module("M", &format!("EXTENDS {name}")), ""));
+        let config =
+            if name.ends_with("Trace") { format!("CONSTANTS {name}File = 1 {name}InputFile = 2") } else { "".into() };
+        let found = codes(throng_tla::read_text(&module("M", &format!("EXTENDS {name}")), &config));
         assert!(found.iter().all(|code| *code == "config-specification"), "{name}: {found:?}");
     }
 }
@@ -92,4 +94,18 @@ fn a_copy_of_a_standard_module_still_computes() {
 #[test]
 fn quorum_systems() {
     assert_values("Quorum", &[("QuorumSystem({1, 2})", "{{{1, 2}}, {{1}, {1, 2}}, {{2}, {1, 2}}}")]);
+}
+
+#[test]
+fn pieces_of_a_page() {
+    assert_values(
+        "HTML",
+        &[
+            (r#"HTMLFill("a?b?", << <<"?", "1">> >>)"#, r#""a1b?""#),
+            (
+                r#"HTMLCircle("i", <<"c">>, HTMLSize("1", "2"), <<"", "x", "y">>)"#,
+                r#""<div id=\"i\" class=\"default_box default_circle c\" style=\"width: 1; height: 2;\">\nx\ny\n</div>""#,
+            ),
+        ],
+    );
 }
