@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use throng_eval::{Error, Fault, Instance};
-use throng_model::{Expr, Span, State, Value};
+use throng_model::{Diagnostic, Expr, Span, State, Value};
 
 use crate::code::{FunctionId, Role, lower};
 use crate::layout::{Evidence, Fit, Indexing, Layout, Migration};
@@ -218,6 +218,11 @@ impl Machine {
         Migration::new(old, self.program.layout.clone(), self.shared.universe.clone())
     }
 
+    /// Why no more values can be made, once that is so.
+    pub fn exhaustion(&self) -> Option<Diagnostic> {
+        self.shared.universe.heap.is_full().then(|| *heap_full().diagnostic)
+    }
+
     /// The memory that interned values take.
     pub fn bytes(&self) -> u64 {
         self.shared.universe.heap.bytes()
@@ -282,8 +287,7 @@ fn specialised(instance: &Instance, predicates: &[Expr], terms: &mut Terms) -> (
 fn program(terms: &mut Terms, roots: &[Term], layout: Layout, tier: Tier) -> Program {
     let mut planner = Planner::new(terms, &layout);
     let placed = roots.iter().zip(0..).map(|(&root, function)| match function {
-        INITIAL => (planner.steps(root, false), Role::InitialSteps),
-        NEXT => (planner.steps(root, true), Role::Steps),
+        INITIAL | NEXT => (planner.steps(root, function == NEXT), Role::Steps),
         _ => (planner.function_of_states(root), Role::Value),
     });
     let placed: Vec<_> = placed.collect();

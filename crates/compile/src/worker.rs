@@ -128,12 +128,27 @@ impl Worker {
     /// Appends the successors, in the reference evaluator's order.
     #[inline]
     pub fn successors(&mut self, state: &[u64], out: &mut Steps) -> Result<(), Stop> {
+        self.abridged_successors(state, out, None)
+    }
+
+    /// With a `turn`, which must rise from call to call, a few steps may stand for many to states that earlier turns have
+    /// given. The weights for each action add up to the same.
+    #[inline]
+    pub fn abridged_successors(&mut self, state: &[u64], out: &mut Steps, turn: Option<u32>) -> Result<(), Stop> {
         let first = out.len();
-        if Run::new(&self.program, &mut self.scratch, out, None).steps(NEXT, state).is_some() {
+        let mut run = Run::new(&self.program, &mut self.scratch, out, None);
+        run.turn = turn;
+        if run.steps(NEXT, state).is_some() {
             return Ok(());
         }
         out.truncate(first);
         if self.scratch.outgrown { Err(Stop::Outgrown) } else { self.successors_by_reference(state, out) }
+    }
+
+    /// Makes it as if this turn and the later ones had not been.
+    #[inline]
+    pub fn forget_steps(&mut self, turn: u32) {
+        self.scratch.hubs.forget_from(turn);
     }
 
     #[cold]

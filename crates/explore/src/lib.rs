@@ -23,6 +23,7 @@ mod replay;
 mod sample;
 mod search;
 mod setting;
+mod sharing;
 mod simulate;
 mod store;
 mod syntax;

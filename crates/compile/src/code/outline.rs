@@ -26,8 +26,6 @@ const LARGE_TERM: u32 = 32;
 pub enum Role {
     Value,
     Steps,
-    /// Steps that are handed over while they are made, and so cannot be remembered.
-    InitialSteps,
 }
 
 struct Job {
@@ -114,8 +112,7 @@ impl Outliner<'_> {
             && self.terms.operands(term).iter().all(|&cell| matches!(self.terms.head(cell), Head::Slot(..)));
         let doubt = if is_variable { 1 } else { (1 + entropy / MORE_DOUBT).pow(2).min(8) };
         let is_narrower = |around: u32| entropy + (around / 8).max(20) <= around;
-        let pays = role != Role::InitialSteps
-            && inputs.arguments() <= MOST_ARGUMENTS
+        let pays = inputs.arguments() <= MOST_ARGUMENTS
             && cost >= CHEAPEST_REMEMBERED * doubt
             && (surroundings.is_some_and(is_narrower) || is_repeated && role == Role::Value);
         let key = self.key(term, &inputs, &writes).filter(|_| pays);

@@ -1,5 +1,6 @@
 //! Runs register code: looks results up, interprets what is cold, and calls native code for what is hot.
 
+mod hubs;
 mod interpret;
 mod memo;
 mod native;
@@ -14,7 +15,7 @@ use throng_model::Value;
 
 use self::native::Compiled;
 pub use self::scratch::Scratch;
-use crate::code::{Collection, Function, FunctionId, Key, LibraryCall};
+use crate::code::{Collection, Function, FunctionId, Instruction, Key, LibraryCall};
 use crate::layout::Layout;
 use crate::values::{Handle, Items, Universe};
 use crate::{Steps, Tier};
@@ -27,6 +28,8 @@ const COMPILE_OVERHEAD: u64 = 12;
 const DEEPEST_RECURSION: u32 = 10_000;
 /// Initial states are handed over in batches of this many.
 pub const BATCH: usize = 2048;
+/// Those that are to be remembered are held back up to this many words.
+const HELD_BACK: usize = 1 << 18;
 
 /// The code for one layout, shared by all workers.
 pub struct Program {
@@ -54,10 +57,15 @@ impl Program {
         }
     }
 
-    /// For a function that is called once and runs long, which would never turn hot.
+    /// For steps that are made once and take long, which would never turn hot.
     pub fn compile_now(&self, id: FunctionId) {
-        if self.patience != u64::MAX {
-            self.compiled[id as usize].compile(&self.functions[id as usize], self);
+        let function = &self.functions[id as usize];
+        if self.patience != u64::MAX && self.compiled[id as usize].compile(function, self).is_some() {
+            for instruction in &function.code {
+                if let Instruction::CallSteps { function, .. } = *instruction {
+                    crate::with_stack(|| self.compile_now(function));
+                }
+            }
         }
     }
 }
@@ -70,7 +78,13 @@ pub struct Run<'a> {
     scratch: &'a mut Scratch,
     out: &'a mut Steps,
     sink: Option<Sink<'a>>,
+    /// How many batches the sink has taken.
+    handed: u64,
     depth: u32,
+    /// Whether the steps being made are to be remembered, and so must be whole.
+    is_recording: bool,
+    /// Set if a few steps may stand for many that earlier turns have made.
+    pub turn: Option<u32>,
 }
 
 impl<'a> Run<'a> {
@@ -78,7 +92,7 @@ impl<'a> Run<'a> {
     pub fn new(program: &'a Program, scratch: &'a mut Scratch, out: &'a mut Steps, sink: Option<Sink<'a>>) -> Self {
         scratch.pushed.clear();
         scratch.outgrown = false;
-        Run { program, scratch, out, sink, depth: 0 }
+        Run { program, scratch, out, sink, handed: 0, depth: 0, is_recording: false, turn: None }
     }
 
     #[inline]
@@ -153,12 +167,19 @@ impl<'a> Run<'a> {
             return self.enter(id, arguments);
         };
         if !missed && let Some(known) = self.scratch.recall(id, key, arguments) {
-            self.replay(key, known);
+            return self.replay(key, known);
+        }
+        if self.sink.is_some() && !self.may_hold_back(id, key, arguments) {
+            return self.enter(id, arguments);
+        }
+        let (width, first, handed) = (self.program.layout.width, self.out.len(), self.handed);
+        let earlier = std::mem::replace(&mut self.draft()[width], Steps::note(None, 1));
+        let was_recording = std::mem::replace(&mut self.is_recording, true);
+        self.enter(id, arguments)?;
+        self.is_recording = was_recording;
+        if self.handed != handed {
             return Some(Handle::TRUE);
         }
-        let (width, first) = (self.program.layout.width, self.out.len());
-        let earlier = std::mem::replace(&mut self.draft()[width], Steps::note(None, 1));
-        self.enter(id, arguments)?;
         let records = self.out.records_from(first);
         self.scratch.remember_steps(id, key, arguments, records);
         self.scratch.tidy(self.program);
@@ -166,9 +187,17 @@ impl<'a> Run<'a> {
         Some(Handle::TRUE)
     }
 
+    /// Initial states are remembered only once they recur. Since they may be handed over midway all the same, the draft
+    /// must have no weight to pass on to them.
+    fn may_hold_back(&mut self, id: FunctionId, key: &Key, arguments: &[Handle]) -> bool {
+        self.draft()[key.writes.len()] & Steps::WEIGHT == 1
+            && self.scratch.random.is_none()
+            && self.scratch.recurs(id, key, arguments)
+    }
+
     /// Lays each remembered change over the draft.
     #[inline]
-    fn replay(&mut self, key: &Key, list: u64) {
+    fn replay(&mut self, key: &Key, mut list: u64) -> Option<Handle> {
         #[inline(always)]
         fn lay(width: usize, draft: &[u64], writes: &[u64], changes: &[u64], out: &mut [u64]) {
             let (draft, writes) = (&draft[..=width], &writes[..width]);
@@ -177,7 +206,15 @@ impl<'a> Run<'a> {
                 record[width] = Steps::joined(draft[width], change[width]);
             }
         }
-        let (width, (start, count)) = (self.program.layout.width, memo::list_parts(list));
+        self.hand_over()?;
+        let width = self.program.layout.width;
+        if memo::list_parts(list).1 >= hubs::SHORTEST
+            && let (Some(turn), false) = (self.turn, self.is_recording)
+        {
+            let Scratch { hubs, words, remembered, .. } = self.scratch;
+            list = hubs.abridge((list, turn), &words[2 * width..], &key.writes, remembered);
+        }
+        let (start, count) = memo::list_parts(list);
         let (draft, changes) = (&self.scratch.words[2 * width..], &self.scratch.remembered[start..]);
         let out = self.out.extend(count);
         // A known width unrolls the inner loop.
@@ -188,19 +225,29 @@ impl<'a> Run<'a> {
             4 => lay(4, draft, &key.writes, changes, out),
             _ => lay(width, draft, &key.writes, changes, out),
         }
+        Some(Handle::TRUE)
     }
 
-    /// Room for one successor, after handing over a full batch of initial states.
+    /// Room for one successor.
     #[inline]
     fn room(&mut self) -> Option<&mut [u64]> {
+        self.hand_over()?;
+        Some(self.out.extend(1))
+    }
+
+    /// Gives the sink a full batch of initial states.
+    #[inline]
+    fn hand_over(&mut self) -> Option<()> {
         if let Some(sink) = &mut self.sink
             && self.out.len() >= if self.scratch.random.is_some() { 1 } else { BATCH }
+            && (!self.is_recording || self.out.len() * (self.program.layout.width + 1) >= HELD_BACK)
         {
             let flow = sink(self.out);
             self.out.clear();
+            self.handed += 1;
             flow.continue_value()?;
         }
-        Some(self.out.extend(1))
+        Some(())
     }
 
     fn encode(&mut self, slot: u32, shift: u32, value: Handle) -> Option<Handle> {

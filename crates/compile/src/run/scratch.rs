@@ -1,6 +1,7 @@
 //! What one worker keeps between calls: above all, the results that it remembers.
 
 use super::Program;
+use super::hubs::Hubs;
 use super::memo::{self, KeyWords, Memo};
 use crate::code::{FunctionId, Key};
 use crate::values::{Handle, Operations};
@@ -18,6 +19,7 @@ pub struct Scratch {
     pub(super) memos: Vec<Memo>,
     /// The successors that the memos of steps point at.
     pub(super) remembered: Vec<u64>,
+    pub hubs: Hubs,
     tidy_at: usize,
     most_remembered: usize,
     /// The hashes of the keys of long lists that were made lately.
@@ -39,6 +41,7 @@ impl Scratch {
             words: vec![0; 3 * program.layout.width + 1],
             memos: program.functions.iter().map(|_| Memo::default()).collect(),
             remembered: Vec::new(),
+            hubs: Hubs::default(),
             tidy_at: FEWEST_WORDS_TO_TIDY,
             most_remembered: MOST_REMEMBERED_WORDS,
             sightings: Vec::new(),
@@ -66,17 +69,19 @@ impl Scratch {
         self.memos[id as usize].put(KeyWords { key, states: &self.words, arguments }, result);
     }
 
+    /// Notes a call, and says whether it was noted lately.
+    pub(super) fn recurs(&mut self, id: FunctionId, key: &Key, arguments: &[Handle]) -> bool {
+        let hash = KeyWords { key, states: &self.words, arguments }.hash().wrapping_add(u64::from(id) << 32);
+        let hash = hash.wrapping_mul(memo::MULTIPLIER) | 1;
+        self.sightings.resize(SIGHTINGS, 0);
+        std::mem::replace(&mut self.sightings[(hash >> 40) as usize % SIGHTINGS], hash) == hash
+    }
+
     pub(super) fn remember_steps(&mut self, id: FunctionId, key: &Key, arguments: &[Handle], records: &[u64]) {
         let width = key.writes.len();
         let count = records.len() / (width + 1);
-        if count > SHORT_LIST {
-            let hash = KeyWords { key, states: &self.words, arguments }.hash().wrapping_add(u64::from(id) << 32);
-            let hash = hash.wrapping_mul(memo::MULTIPLIER);
-            self.sightings.resize(SIGHTINGS, 0);
-            let seen = std::mem::replace(&mut self.sightings[(hash >> 40) as usize % SIGHTINGS], hash) == hash;
-            if !seen || records.len() > self.most_remembered / 4 {
-                return self.memos[id as usize].count_miss(key);
-            }
+        if count > SHORT_LIST && !(self.recurs(id, key, arguments) && records.len() <= self.most_remembered / 4) {
+            return self.memos[id as usize].count_miss(key);
         }
         let start = self.remembered.len();
         self.remembered.extend_from_slice(records);
@@ -106,6 +111,6 @@ impl Scratch {
             }
         }
         self.tidy_at = (3 * kept.len() + 4 * entries).clamp(FEWEST_WORDS_TO_TIDY, self.most_remembered);
-        self.remembered = kept;
+        (self.remembered, self.hubs) = (kept, Hubs::default());
     }
 }

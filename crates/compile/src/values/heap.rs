@@ -149,6 +149,10 @@ impl Heap {
         self.pageable_bytes() + self.index_bytes.load(Relaxed) as u64
     }
 
+    pub fn is_full(&self) -> bool {
+        self.used_words.load(Relaxed) > CAPACITY
+    }
+
     pub fn pageable_bytes(&self) -> u64 {
         (self.used_words.load(Relaxed) * 4).saturating_sub(self.paged.load(Relaxed)) as u64
     }

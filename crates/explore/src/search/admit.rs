@@ -3,11 +3,12 @@
 //! Each shard of the seen set has one thread to itself and meets its steps in their order, so nothing is locked, and
 //! states get the numbers that a single worker would give them.
 
-use rayon::prelude::*;
+use std::iter::repeat;
 
-use super::batch::{Batch, Probe};
+use super::batch::{Batch, Probe, each_batch};
 use super::inquiry::Inquiry;
-use crate::store::{Lookup, NONE, StateId, Store, Table, by_width, fixed, prefetch, same, shard_of};
+use crate::sharing::at_home;
+use crate::store::{Lookup, NONE, StateId, Store, Table, by_width, fixed, prefetch, prefetch_to_write, same, shard_of};
 
 /// How many probes ahead a slot is fetched, and then the state that it names.
 const SLOT_LEAD: usize = 48;
@@ -21,8 +22,9 @@ pub struct Intake {
     identities: Vec<u64>,
     slots: Vec<usize>,
     steps: Vec<u32>,
-    /// For each batch, where its new states end.
+    /// For each batch, where its new states end, and where its part of `found` ends.
     ends: Vec<usize>,
+    found_ends: Vec<usize>,
     /// The id that each probe came to, if edges are wanted.
     found: Vec<StateId>,
     /// The least id that was met again.
@@ -38,6 +40,12 @@ struct Known<'a> {
     count: StateId,
     key_width: Option<usize>,
     wants_targets: bool,
+    /// The most that a table may come to hold. All make room for it, so that they grow side by side and not in turn.
+    fullest: usize,
+}
+
+fn offered(batches: &[&mut Batch], list: usize) -> usize {
+    batches.iter().map(|batch| batch.probes[list].len()).sum()
 }
 
 impl Intake {
@@ -47,18 +55,20 @@ impl Intake {
         self.slots.clear();
         self.steps.clear();
         self.ends.clear();
+        self.found_ends.clear();
         self.found.clear();
         self.oldest = NONE;
-        let offered: usize = batches.iter().map(|batch| batch.probes[list].len()).sum();
-        tables.iter_mut().for_each(|table| table.reserve(offered));
+        let offered = offered(batches, list);
+        tables.iter_mut().for_each(|table| table.reserve(offered.max(known.fullest.saturating_sub(table.len()))));
         let answers = std::mem::take(&mut self.inquiry.answers);
         let mut later_answers = answers.get(self.inquiry.used..).unwrap_or_default();
         for (index, batch) in batches.iter().enumerate() {
             let following = batches.get(index + 1).map_or(&[][..], |next| &next.probes[list]);
             let probes = &batch.probes[list];
             let archived = later_answers.split_off(..probes.len()).unwrap_or_default();
-            by_width!(known.width, self.look_up(tables, known, batch, [probes, following], archived));
+            by_width!(known.width, self.look_up(tables, known, (batch, list), following, archived));
             self.ends.push(self.steps.len());
+            self.found_ends.push(self.found.len());
         }
         (self.inquiry.answers, self.inquiry.used) = (answers, self.inquiry.used + offered);
     }
@@ -68,10 +78,11 @@ impl Intake {
         &mut self,
         tables: &mut [Table],
         known: Known,
-        batch: &Batch,
-        [probes, following]: [&[Probe]; 2],
+        (batch, list): (&Batch, usize),
+        following: &[Probe],
         archived: &[StateId],
     ) {
+        let (probes, copies) = (&batch.probes[list][..], batch.copies.get(list));
         let (width, shards) = (if W == 0 { known.width } else { W }, tables.len());
         let fetch_slot = |tables: &[Table], probe: &Probe| tables[shard_of(probe.hash, shards)].prefetch(probe.hash);
         let is_far = !tables[0].is_cached();
@@ -86,7 +97,14 @@ impl Intake {
                     prefetch(known.words, tables[shard_of(soon.hash, shards)].guess(soon.hash) as usize * width);
                 }
             }
-            let identity = fixed::<W>(batch.identity(step as usize, known.key_width));
+            prefetch(probes, index + 3 * SLOT_LEAD);
+            let identity = fixed::<W>(match copies {
+                Some(copies) => {
+                    prefetch(copies, (index + SLOT_LEAD) * width);
+                    &copies[index * width..]
+                }
+                None => batch.identity(step as usize, known.key_width),
+            });
             let table = &mut tables[shard_of(hash, shards)];
             let is_it = |id: StateId| match id.checked_sub(known.count) {
                 None => same(identity, &known.words[id as usize * width..][..width]),
@@ -172,7 +190,8 @@ impl<'a> Room<'a> {
 pub fn admit(store: &mut Store, intakes: &mut [Intake], batches: &mut [&mut Batch], wants_targets: bool) -> StateId {
     let (count, width, key_width) = (store.len(), store.states.width(), store.key_width());
     let identities = store.keys.as_ref().unwrap_or(&store.states);
-    let known = Known { words: identities.words(), width: identities.width(), count, key_width, wants_targets };
+    let known =
+        Known { words: identities.words(), width: identities.width(), count, key_width, wants_targets, fullest: 0 };
     let intakes = &mut intakes[..batches[0].probes.len()];
 
     if let ([intake], [batch]) = (&mut *intakes, &mut *batches) {
@@ -182,14 +201,16 @@ pub fn admit(store: &mut Store, intakes: &mut [Intake], batches: &mut [&mut Batc
         let room = Room::new(store, batch.fresh.len());
         by_width!(width, room.fill(batch, width, key_width));
     } else {
-        let shards = intakes.par_iter_mut().zip(store.tables.par_chunks_mut(1)).enumerate();
-        shards.for_each(|(shard, (intake, table))| intake.take(table, known, batches, shard));
+        let sizes = store.tables.iter().enumerate().map(|(shard, table)| table.len() + offered(batches, shard));
+        let known = Known { fullest: sizes.max().unwrap_or(0), ..known };
+        let shards = intakes.iter_mut().zip(store.tables.chunks_mut(1));
+        at_home(shards, |shard, (intake, table)| intake.take(table, known, batches, shard));
         place(store, intakes, batches);
-        let shards = intakes.par_iter_mut().zip(&mut store.tables);
-        shards.for_each(|(intake, table)| intake.renumber(table, batches, count));
+        let shards = intakes.iter_mut().zip(&mut store.tables);
+        at_home(shards, |_, (intake, table)| intake.renumber(table, batches, count));
     }
     if wants_targets {
-        gather_targets(intakes, batches);
+        each_batch(batches, repeat(()), |index, batch, ()| gather_targets(intakes, index, batch));
     }
     intakes.iter().map(|intake| intake.oldest).min().unwrap_or(NONE)
 }
@@ -205,9 +226,9 @@ fn place(store: &mut Store, intakes: &[Intake], batches: &mut [&mut Batch]) {
         next += count as StateId;
         rooms.push(all.split_off(count, width, key_width.unwrap_or(0)));
     }
-    batches.par_iter_mut().zip(rooms).enumerate().for_each_init(Vec::new, |marks, (index, (batch, room))| {
-        marks.clear();
-        marks.resize(batch.steps.len().div_ceil(64), 0u64);
+    each_batch(batches, rooms, |index, batch, room| {
+        prefetch_to_write(&batch.targets);
+        let mut marks = vec![0u64; batch.steps.len().div_ceil(64)];
         for &step in intakes.iter().flat_map(|intake| intake.steps_of(index)) {
             marks[step as usize / 64] |= 1 << (step % 64);
         }
@@ -225,15 +246,11 @@ fn place(store: &mut Store, intakes: &[Intake], batches: &mut [&mut Batch]) {
     });
 }
 
-fn gather_targets(intakes: &[Intake], batches: &mut [&mut Batch]) {
-    for batch in batches.iter_mut() {
-        batch.targets.resize(batch.steps.len(), NONE);
-        batch.outside.iter().for_each(|&step| batch.targets[step as usize] = NONE);
-    }
-    for (list, intake) in intakes.iter().enumerate() {
-        let mut found = intake.found.iter();
-        for Batch { probes, targets, .. } in batches.iter_mut().map(|batch| &mut **batch) {
-            probes[list].iter().zip(&mut found).for_each(|(probe, &id)| targets[probe.step as usize] = id);
-        }
+fn gather_targets(intakes: &[Intake], index: usize, Batch { steps, outside, probes, targets, .. }: &mut Batch) {
+    targets.resize(steps.len(), NONE);
+    outside.iter().for_each(|&step| targets[step as usize] = NONE);
+    for (intake, probes) in intakes.iter().zip(probes) {
+        let found = &intake.found[intake.found_ends[index] - probes.len()..];
+        probes.iter().zip(found).for_each(|(probe, &id)| targets[probe.step as usize] = id);
     }
 }

@@ -9,9 +9,11 @@ use super::recent::Recent;
 use super::{Ledger, Rules, Space};
 use crate::incident::{Cause, Halt, Incident, Place, poll};
 use crate::plan::Scope;
-use crate::store::{NONE, StateId, Store, by_width, fixed, hash, shard_of};
+use crate::sharing::at_home;
+use crate::store::{Edges, NONE, StateId, Store, by_width, fixed, hash, prefetch_to_write, shard_of};
 
-/// The steps for each thread in a round: enough to dwarf the hand-overs, few enough to stay in the cache.
+/// The steps for each thread in a round. A large search can afford a few times as many, which keeps each thread longer
+/// among states that share their work.
 pub const STEPS_PER_ROUND: usize = 1 << 16;
 /// Hosts wait for each other after a round, so theirs are longer.
 const STEPS_PER_EXCHANGE: usize = 1 << 19;
@@ -47,7 +49,11 @@ impl<'a> Round<'a> {
 
     /// How many steps a round on so many threads should have.
     pub fn steps(&self, threads: usize) -> usize {
-        let usual = if self.rules.wishes.is_spread { STEPS_PER_EXCHANGE } else { STEPS_PER_ROUND };
+        let usual = if self.rules.wishes.is_spread {
+            STEPS_PER_EXCHANGE
+        } else {
+            (self.space.store.len() as usize / (8 * threads)).clamp(STEPS_PER_ROUND, 4 * STEPS_PER_ROUND)
+        };
         self.space.budget.steps_in_a_round(usual * threads, &self.space.store)
     }
 
@@ -91,6 +97,10 @@ pub struct Batch {
     /// The other steps, less those known to repeat an earlier one; and the same in one list, or in one for each shard.
     pub offered: Vec<Probe>,
     pub probes: Vec<Vec<Probe>>,
+    /// If there are several lists, and identities are short: those of each list. A thread then reads no other's.
+    pub copies: Vec<Vec<u64>>,
+    /// The thread that has listed them.
+    thread: usize,
     pub generated: u64,
     pub coverage: Vec<u64>,
 
@@ -106,6 +116,25 @@ pub struct Batch {
     pub first_id: StateId,
     /// The state that each step reaches, if edges are wanted.
     pub targets: Vec<StateId>,
+    /// What it adds to the graph.
+    pub edges: Edges,
+}
+
+/// Does a job on each batch with its index and its part of `extras`, where it can on the thread that has made it.
+#[inline]
+pub fn each_batch<T: Send>(
+    batches: &mut [&mut Batch],
+    extras: impl IntoIterator<Item = T>,
+    job: impl Fn(usize, &mut Batch, T) + Sync,
+) {
+    let is_alone = batches.len() == 1;
+    let all = batches.iter_mut().zip(extras).enumerate();
+    if is_alone {
+        return all.for_each(|(index, (batch, extra))| job(index, batch, extra));
+    }
+    let mut shares: Vec<_> = std::iter::repeat_with(Vec::new).take(rayon::current_num_threads()).collect();
+    all.for_each(|one| shares[one.1.0.thread].push(one));
+    at_home(shares, |_, share| share.into_iter().for_each(|(index, (batch, extra))| job(index, batch, extra)));
 }
 
 impl Batch {
@@ -123,6 +152,8 @@ impl Batch {
             outside: Vec::new(),
             offered: Vec::new(),
             probes: Vec::new(),
+            copies: Vec::new(),
+            thread: 0,
             generated: 0,
             coverage: vec![0; actions],
 
@@ -132,6 +163,7 @@ impl Batch {
             fresh: Vec::new(),
             first_id: 0,
             targets: Vec::new(),
+            edges: Edges::default(),
         }
     }
 
@@ -176,9 +208,12 @@ impl Batch {
         let states = &round.space.store.states;
         self.reset(sources.start, states.width());
         worker.set_level(round.level);
+        let abridges = !round.wants_targets && !round.rules.minds_each_step();
         for source in sources.clone() {
             let before = self.steps.len();
-            if let Err(stop) = worker.successors(states.get(source as usize), &mut self.steps) {
+            if let Err(stop) =
+                worker.abridged_successors(states.get(source as usize), &mut self.steps, abridges.then_some(source))
+            {
                 self.fail(stop, before, Place::at(source));
                 break;
             }
@@ -279,19 +314,14 @@ impl Batch {
 
     /// Fills in `offered`, with the hashes of the states.
     #[inline]
-    fn sift<const W: usize>(&mut self, mut recent: Option<&mut Recent>) {
-        self.offered.resize(self.steps.len(), Probe::default());
-        let (mut count, mut start) = (0, 0);
+    fn sift<const W: usize>(&mut self, recent: Option<&mut Recent>) {
+        let (state, mut start) = (|step: u32| fixed::<W>(self.steps.state(step as usize)), 0);
+        self.offered.clear();
         for end in self.outside.iter().copied().chain([self.steps.len() as u32]) {
-            for step in start..end {
-                let state = fixed::<W>(self.steps.state(step as usize));
-                let hash = hash(state);
-                self.offered[count] = Probe { hash, step };
-                count += usize::from(!recent.as_mut().is_some_and(|recent| recent.is_repeat(state, hash)));
-            }
+            self.offered.extend((start..end).map(|step| Probe { hash: hash(state(step)), step }));
             start = end + 1;
         }
-        self.offered.truncate(count);
+        recent.into_iter().for_each(|recent| recent.drop_repeats(&mut self.offered, state));
     }
 
     #[inline]
@@ -300,11 +330,29 @@ impl Batch {
             self.find_keys(round, worker, width);
         }
         self.probes.resize_with(count, Vec::new);
+        self.thread = rayon::current_thread_index().unwrap_or(0);
         if let [list] = &mut self.probes[..] {
+            self.copies.clear();
             return std::mem::swap(list, &mut self.offered);
         }
-        self.probes.iter_mut().for_each(Vec::clear);
-        self.offered.iter().for_each(|&probe| self.probes[shard_of(probe.hash, count)].push(probe));
+        let store = &round.space.store;
+        by_width!(store.identities().width(), self.deal(store.key_width()));
+    }
+
+    #[inline]
+    fn deal<const W: usize>(&mut self, key_width: Option<usize>) {
+        let (count, mut copies) = (self.probes.len(), std::mem::take(&mut self.copies));
+        copies.resize_with(if W == 0 { 0 } else { count }, Vec::new);
+        self.probes.iter_mut().for_each(recycle);
+        copies.iter_mut().for_each(recycle);
+        for &probe in &self.offered {
+            let shard = shard_of(probe.hash, count);
+            self.probes[shard].push(probe);
+            if W > 0 {
+                copies[shard].extend_from_slice(fixed::<W>(self.identity(probe.step as usize, key_width)));
+            }
+        }
+        self.copies = copies;
     }
 
     /// Gives the offered steps their keys, and the hashes of those.
@@ -357,4 +405,11 @@ impl Batch {
             }
         }
     }
+}
+
+/// Empties a list that another thread has read, and takes its memory back from that thread's cache all at once.
+#[inline]
+fn recycle<T>(list: &mut Vec<T>) {
+    prefetch_to_write(list);
+    list.clear();
 }

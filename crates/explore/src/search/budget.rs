@@ -37,13 +37,13 @@ fn bytes_per_step(store: &Store) -> u64 {
 }
 
 impl Budget {
-    pub fn new(control: &Control, scratch: Option<Scratch>) -> Budget {
+    pub fn new(control: &Control) -> Budget {
         let cap = control.memory.unwrap_or(u64::MAX / 2);
         Budget {
             cap,
             in_use: control.memory_in_use,
             give_back: control.give_back_memory,
-            scratch,
+            scratch: None,
             fixed: 0,
             buffers: 0,
             pages_values: false,

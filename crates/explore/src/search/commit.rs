@@ -3,7 +3,7 @@
 use throng_model::Unfinished;
 
 use super::admit::admit;
-use super::batch::{Batch, Round};
+use super::batch::{Batch, Round, each_batch};
 use super::crew::{self, Lane};
 use super::{STEPS_PER_BATCH, STEPS_PER_STATE, Saver, Search, Space, inquiry, ledger};
 use crate::facts;
@@ -19,8 +19,9 @@ const LONG_ROUND: usize = 8;
 #[inline]
 pub fn first_gap(batches: &mut [&mut Batch], lanes: &mut [Lane]) -> (usize, Option<Halt>) {
     let gap = batches.iter().position(|batch| batch.is_short || batch.halt.is_some());
-    if gap.is_some() {
-        lanes.iter_mut().for_each(|lane| lane.recent.forget());
+    if let Some(batch) = gap.map(|gap| &batches[gap]) {
+        let used = if batch.halt.is_some() { 0 } else { batch.ends.len() as StateId };
+        lanes.iter_mut().for_each(|lane| lane.forget(batch.first_source.saturating_add(used)));
     }
     let halt = gap.and_then(|gap| batches[gap].halt.take());
     (gap.map_or(batches.len(), |gap| gap + usize::from(halt.is_none())), halt)
@@ -73,15 +74,17 @@ impl Search<'_> {
 
     #[inline]
     fn take_in_part(&mut self, batches: &mut [&mut Batch], threads: usize) -> Result<(), Halt> {
-        let (Space { store, graph, .. }, counts) = (&mut self.space, &mut self.ledger.counts);
+        let counts = &mut self.ledger.counts;
         if !self.rules.wishes.edges && counts.has_edges {
             counts.offered += batches.iter().map(|batch| batch.steps.len()).sum::<usize>();
             counts.has_edges = counts.offered <= STEPS_OF_A_SMALL_SEARCH;
             self.ledger.edges.take_if(|_| !counts.has_edges);
         }
-        let (known, level) = (store.len(), store.level_ends.len() as u64);
-        let oldest =
-            admit(store, &mut self.intakes, batches, level > 0 && (graph.is_some() || self.ledger.edges.is_some()));
+        let Round { level, wants_targets, .. } = self.view();
+        let (Space { store, graph, last_found, .. }, counts) = (&mut self.space, &mut self.ledger.counts);
+        let known = store.len();
+        let oldest = admit(store, &mut self.intakes, batches, wants_targets);
+        *last_found = store.len() - known;
         counts.turns_back |= store.level_ends.last().is_some_and(|&level_end| oldest < level_end);
         if let Some(orbits) = &mut store.orbits {
             batches
@@ -92,7 +95,10 @@ impl Search<'_> {
             batches.iter().for_each(|batch| origins.extend(batch.fresh.len()).fill(batch.origin));
         }
         if let Some(graph) = graph.as_mut().filter(|_| level > 0) {
-            batches.iter().for_each(|batch| ledger::link(graph, store, batch));
+            each_batch(batches, std::iter::repeat(()), |_, batch, ()| {
+                ledger::link(batch, store, graph.arrivals.is_some())
+            });
+            batches.iter().for_each(|batch| graph.append(&batch.edges));
         }
         let round = Round::new(&self.rules, &self.space, &self.ledger);
         let threads = if self.rules.active(Scope::State).is_empty() { 1 } else { threads };
@@ -113,6 +119,10 @@ impl Search<'_> {
     /// Notes a round's violations, or ends the search at the first.
     #[cold]
     fn note_incidents(&mut self, batches: &mut [&mut Batch], failures: Vec<(StateId, Cause)>) -> Result<(), Halt> {
+        // Without room for values, any evaluation can fail, and the model is not at fault.
+        if let Some(limit) = self.space.machine.exhaustion() {
+            return Err(Unfinished::OutOfMethod(limit).into());
+        }
         for event in ledger::events(batches, failures) {
             if !self.rules.retire(&event.incident.cause) {
                 continue;

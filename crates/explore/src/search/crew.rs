@@ -2,10 +2,9 @@
 
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::{Duration, Instant};
 
-use rayon::prelude::*;
 use throng_compile::{Machine, Worker};
 
 use super::batch::{Batch, Round};
@@ -13,6 +12,7 @@ use super::recent::Recent;
 use super::{STEPS_PER_BATCH, Space};
 use crate::incident::{Cause, Halt, poll};
 use crate::plan::Scope;
+use crate::sharing::{Cursor, at_home, share};
 use crate::store::StateId;
 
 /// A claim is cut short at this size. That wastes the round's later batches, so it is far above the usual size.
@@ -20,7 +20,6 @@ const MOST_STEPS: usize = 1 << 18;
 /// Hosts whose steps are dear end their rounds by the clock, so that none waits long for another, or for a signal.
 const LONGEST_EXCHANGE: Duration = Duration::from_millis(20);
 const MOST_BATCHES_PER_CLAIM: usize = 16;
-const STATES_PER_CLAIM: usize = 256;
 const STATES_PER_POLL: StateId = 32;
 
 #[repr(align(128))]
@@ -31,6 +30,7 @@ pub struct Lane {
     /// Whether the last claim has borne that out.
     pub is_settled: bool,
     pub recent: Recent,
+    failures: Vec<(StateId, Cause)>,
 }
 
 /// One thread's batches. They keep their memory from round to round.
@@ -43,7 +43,14 @@ pub struct Pool {
 
 impl Lane {
     pub fn new(machine: &Machine) -> Lane {
-        Lane { worker: machine.worker(), grain: 1, is_settled: false, recent: Recent::default() }
+        Lane { worker: machine.worker(), grain: 1, is_settled: false, recent: Recent::default(), failures: Vec::new() }
+    }
+
+    /// For when a level begins, and when the steps from `source` on were not used after all.
+    #[inline]
+    pub fn forget(&mut self, source: StateId) {
+        self.recent.forget();
+        self.worker.forget_steps(source);
     }
 }
 
@@ -81,26 +88,6 @@ impl Pool {
     }
 }
 
-/// Hands out consecutive ranges.
-struct Cursor {
-    next: AtomicU32,
-    end: StateId,
-}
-
-impl Cursor {
-    fn new(all: Range<StateId>) -> Cursor {
-        Cursor { next: AtomicU32::new(all.start), end: all.end }
-    }
-
-    /// At most `count` states, and fewer towards the end, so that all threads finish together.
-    fn claim(&self, count: usize, threads: usize) -> Option<Range<StateId>> {
-        let end_after =
-            |start: StateId| start + count.min((self.end - start) as usize / (2 * threads)).max(1) as StateId;
-        let start = self.next.fetch_update(Relaxed, Relaxed, |start| (start < self.end).then(|| end_after(start)));
-        start.ok().map(|start| start..end_after(start))
-    }
-}
-
 /// Expands a prefix of `sources` on all threads, in batches of about `size` steps. `work` is what came before.
 pub fn expand<'a>(
     round: Round,
@@ -121,7 +108,8 @@ pub fn expand<'a>(
     let most_batches = (longest_claim / (4 * size)).clamp(1, MOST_BATCHES_PER_CLAIM);
     let is_brief = round.is_outbound() && !is_on_disk;
     let deadline = is_brief.then(|| Instant::now() + LONGEST_EXCHANGE);
-    lanes.par_iter_mut().zip(&mut *pools).for_each(|(lane, pool)| {
+    at_home(lanes.iter_mut().zip(&mut *pools), |thread, (lane, pool)| {
+        round.space.touch_ahead(thread, threads);
         // Neighbouring states share most of their work, so a thread takes long runs of them while the round is young.
         let batches =
             || ((most_steps.saturating_sub(made.load(Relaxed)) as usize) / (2 * threads * size)).clamp(1, most_batches);
@@ -163,19 +151,11 @@ pub fn expand<'a>(
 /// The states among `new` that fail an invariant. For each invariant, the first such state is among them.
 #[inline]
 pub fn inspect(round: Round, lanes: &mut [Lane], new: Range<StateId>) -> Result<Vec<(StateId, Cause)>, Halt> {
-    if let [lane] = lanes {
-        let mut failures = Vec::new();
-        return inspect_range(round, &mut lane.worker, new, &mut failures).map(|()| failures);
-    }
-    let (cursor, threads) = (Cursor::new(new), lanes.len());
-    let each = lanes.par_iter_mut().map(|lane| {
-        let mut failures = Vec::new();
-        while let Some(states) = cursor.claim(STATES_PER_CLAIM, threads) {
-            inspect_range(round, &mut lane.worker, states, &mut failures)?;
-        }
-        Ok(failures)
-    });
-    each.collect::<Result<Vec<_>, Halt>>().map(|all| all.concat())
+    let inspected =
+        share(lanes, new, |lane, states| inspect_range(round, &mut lane.worker, states, &mut lane.failures));
+    let mut failures = Vec::new();
+    lanes.iter_mut().for_each(|lane| failures.append(&mut lane.failures));
+    inspected.map(|()| failures)
 }
 
 #[inline]

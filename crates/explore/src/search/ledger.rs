@@ -5,7 +5,7 @@ use throng_model::GraphEdge;
 
 use super::batch::Batch;
 use crate::incident::{Cause, Incident, Place};
-use crate::store::{Graph, NONE, StateId, Store, same};
+use crate::store::{NONE, StateId, Store, same};
 
 #[derive(Default)]
 pub struct Ledger {
@@ -139,21 +139,28 @@ impl Ledger {
     }
 }
 
-/// Adds a batch's steps to the graph.
-pub fn link(graph: &mut Graph, store: &Store, batch: &Batch) {
+/// Fills in a batch's `edges`.
+pub fn link(batch: &mut Batch, store: &Store, has_arrivals: bool) {
+    let mut edges = std::mem::take(&mut batch.edges);
+    edges.clear();
     for (source, steps) in batch.groups() {
-        let (mut moves, mut last) = (false, NONE);
+        let (mut moves, mut last, first) = (false, NONE, edges.targets.len());
         for step in steps {
-            let target = batch.targets[step];
-            if (target == source || target == NONE) && same(batch.steps.state(step), store.state(source)) {
+            let (target, arrival) = (batch.targets[step], batch.steps.state(step));
+            if (target == source || target == NONE) && same(arrival, store.state(source)) {
                 continue;
             }
             moves = true;
-            if target != NONE && (target != last || graph.arrivals.is_some()) {
-                graph.add(target, batch.steps.state(step));
+            if target != NONE && (target != last || has_arrivals) {
+                edges.targets.push(target);
                 last = target;
+                if has_arrivals {
+                    edges.arrivals.extend_from_slice(arrival);
+                }
             }
         }
-        graph.close(moves);
+        edges.counts.push((edges.targets.len() - first) as u32);
+        edges.moves.push(moves.into());
     }
+    batch.edges = edges;
 }

@@ -80,12 +80,12 @@ pub enum Pause {
 impl<'a> Search<'a> {
     /// It uses the threads of the current pool.
     pub fn new(instance: &'a Instance, plan: &'a Plan, machine: Machine, control: &'a Control, wishes: Wishes) -> Self {
-        let (threads, budget) = (rayon::current_num_threads(), Budget::new(control, None));
+        let (threads, budget) = (rayon::current_num_threads(), Budget::new(control));
         let mut search = Search {
             rules: Rules::new(instance, plan, control, wishes),
             lanes: (0..threads).map(|_| Lane::new(&machine)).collect(),
             intakes: (0..threads.min(MOST_SHARDS)).map(|_| Intake::default()).collect(),
-            space: Space { machine, store: Store::new(1, None, 0), graph: None, budget, torn: None },
+            space: Space { machine, store: Store::new(1, None, 0), graph: None, budget, torn: None, last_found: 0 },
             ledger: Ledger::default(),
             pace: Pace::new(),
             work: 0,
@@ -153,7 +153,7 @@ impl<'a> Search<'a> {
         self.space.store.level_ends.push(self.space.store.len());
         for lane in &mut self.lanes {
             (lane.grain, lane.is_settled) = (1, false);
-            lane.recent.forget();
+            lane.forget(0);
         }
         if self.space.budget.has_outsized_buffers() {
             pools.fill_with(Pool::default);

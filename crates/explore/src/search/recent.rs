@@ -1,10 +1,13 @@
 //! The states that one thread has generated lately. Most duplicates are close together, and stopping them here, in the
 //! core's own cache, spares a canonical form, a look in the seen set, and a trip to a disk or to another host.
 
-use crate::store::{same, scaled};
+use super::batch::Probe;
+use crate::store::{prefetch, same, scaled};
 
 const MOST_WORDS: usize = 1 << 16;
 const FIRST_ENTRIES: usize = 1 << 8;
+/// How many probes ahead an entry is fetched.
+const LEAD: usize = 24;
 /// Its worth is judged after this many steps, and if it has none, it rests for several times as many.
 const TRIAL: usize = 1 << 17;
 const TRIALS_OF_REST: usize = 7;
@@ -22,7 +25,6 @@ pub struct Recent {
 }
 
 impl Recent {
-    /// For when a level begins, and when steps that it has seen were not used after all.
     #[inline]
     pub fn forget(&mut self) {
         self.epoch += 1;
@@ -47,14 +49,21 @@ impl Recent {
         true
     }
 
-    /// Notes a state, and says whether it was there.
+    /// Notes the states of these probes, and keeps those that were not there.
     #[inline(always)]
-    pub fn is_repeat(&mut self, state: &[u64], hash: u32) -> bool {
-        let entry = &mut self.words[scaled(hash, self.entries) * (state.len() + 1)..][..state.len() + 1];
-        let is_repeat = (entry[0] == self.epoch + 1) & same(state, &entry[1..]);
-        entry[0] = self.epoch + 1;
-        entry[1..].copy_from_slice(state);
-        self.repeats += usize::from(is_repeat);
-        is_repeat
+    pub fn drop_repeats<'a>(&mut self, probes: &mut Vec<Probe>, state_of: impl Fn(u32) -> &'a [u64]) {
+        let (words, entries, epoch, mut kept) = (&mut self.words[..], self.entries, self.epoch + 1, 0);
+        for index in 0..probes.len() {
+            let (probe, state) = (probes[index], state_of(probes[index].step));
+            let place = |probe: &Probe| scaled(probe.hash, entries) * (state.len() + 1);
+            probes.get(index + LEAD).into_iter().for_each(|later| prefetch(words, place(later)));
+            let entry = &mut words[place(&probe)..][..state.len() + 1];
+            probes[kept] = probe;
+            kept += usize::from((entry[0] != epoch) | !same(state, &entry[1..]));
+            entry[0] = epoch;
+            entry[1..].copy_from_slice(state);
+        }
+        self.repeats += probes.len() - kept;
+        probes.truncate(kept);
     }
 }

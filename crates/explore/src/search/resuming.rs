@@ -10,7 +10,7 @@ use super::{STEPS_PER_STATE, Search};
 use crate::checkpoint::{Reader, Snapshot, Trouble};
 use crate::incident::{Cause, Halt, Incident, Place, poll};
 use crate::parcel::Contents;
-use crate::store::{NONE, StateId};
+use crate::store::{Edges, NONE, StateId};
 
 enum Setback {
     Malformed,
@@ -119,14 +119,11 @@ impl Search<'_> {
     fn load_steps(&mut self, importer: &mut Importer, contents: &mut Contents) -> Result<(), Setback> {
         let (counts, moves, targets) = (contents.array::<u32>()?, contents.array::<u8>()?, contents.array::<u32>()?);
         require(counts.iter().map(|&count| count as usize).sum::<usize>() == targets.len())?;
+        require(counts.len() == moves.len())?;
         let has_arrivals = self.space.arrivals().is_some();
         let arrivals = if has_arrivals { self.load_rows(importer, contents, targets.len())? } else { Vec::new() };
-        let arrivals = arrivals.chunks(self.space.machine.width()).chain(std::iter::repeat(&[][..]));
-        let (graph, mut edges) = (self.space.graph.as_mut().ok_or(Malformed)?, targets.iter().zip(arrivals));
-        for (&count, &moves) in counts.iter().zip(&*moves) {
-            edges.by_ref().take(count as usize).for_each(|(&target, arrival)| graph.add(target, arrival));
-            graph.close(moves != 0);
-        }
+        let edges = Edges { counts: counts.to_vec(), moves: moves.to_vec(), targets: targets.to_vec(), arrivals };
+        self.space.graph.as_mut().ok_or(Malformed)?.append(&edges);
         Ok(())
     }
 

@@ -49,6 +49,12 @@ impl<'a> Rules<'a> {
         self.plan.constraint.is_some() || self.plan.action_constraint.is_some() || !self.active(scope).is_empty()
     }
 
+    /// Whether a step can matter even though an earlier one of its level has led to the same state.
+    #[inline]
+    pub fn minds_each_step(&self) -> bool {
+        self.plan.effects.any || self.plan.action_constraint.is_some() || !self.active(Scope::Step).is_empty()
+    }
+
     /// Stops looking for a cause. False if that had already been done.
     pub fn retire(&mut self, cause: &Cause) -> bool {
         match cause {

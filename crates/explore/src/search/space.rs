@@ -19,6 +19,8 @@ pub struct Space {
     pub budget: Budget,
     /// The way to the machine's layout, if the states could not be moved to that. They can then only be decoded.
     pub torn: Option<Migration>,
+    /// How many states the last round has added.
+    pub last_found: StateId,
 }
 
 impl Space {
@@ -49,6 +51,12 @@ impl Space {
             rows.migrate(migration, width, self.budget.scratch.as_ref()).map_err(|error| self.budget.failure(error))?;
         }
         Ok(())
+    }
+
+    /// Has one of the threads' shares of the memory for the next round cleared, while there is other work to even that out.
+    pub fn touch_ahead(&self, thread: usize, threads: usize) {
+        let growth = f64::from(self.last_found) / f64::from(self.store.len().max(1));
+        self.arrays().skip(thread).step_by(threads).for_each(|array| array.touch_ahead(growth));
     }
 
     pub fn arrivals(&self) -> Option<&Rows> {

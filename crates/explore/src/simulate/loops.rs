@@ -6,7 +6,7 @@ use throng_compile::Steps;
 use super::{Simulator, Trouble, Walker};
 use crate::incident::Halt;
 use crate::search::Budget;
-use crate::store::{Graph, NONE, StateId, Store};
+use crate::store::{Edges, Graph, NONE, Store};
 use crate::temporal::{Explored, Request};
 
 impl Simulator<'_> {
@@ -21,7 +21,7 @@ impl Simulator<'_> {
             longest_prefix: usize::MAX,
             needs_level: false,
         };
-        let budget = &Budget::new(self.control, None);
+        let budget = &Budget::new(self.control);
         let explored = Explored { store: &store, graph: &graph, machine: &self.machine, budget };
         let findings = liveness.check(explored, &mut [&mut walker.worker], &request);
         match (findings.counterexamples.into_iter().next(), findings.halt) {
@@ -57,12 +57,9 @@ fn graph_of_run(walker: &mut Walker) -> Result<(Store, Graph, Vec<usize>), Troub
     let (mut graph, mut successors) = (Graph::new(None), Steps::new(walker.width));
     walker.worker.successors(store.state(last), &mut successors)?;
     let last_moves = (0..successors.len()).any(|index| successors.state(index) != store.state(last));
-    let mut edges = edges.into_iter().peekable();
-    for id in 0..first_visits.len() as StateId {
-        while let Some((_, to)) = edges.next_if(|edge| edge.0 == id) {
-            graph.add(to, store.state(to));
-        }
-        graph.close(id != last || last_moves);
-    }
+    let (mut counts, mut moves) = (vec![0; first_visits.len()], vec![1; first_visits.len()]);
+    edges.iter().for_each(|edge| counts[edge.0 as usize] += 1);
+    moves[last as usize] = last_moves.into();
+    graph.append(&Edges { counts, moves, targets: edges.iter().map(|edge| edge.1).collect(), arrivals: Vec::new() });
     Ok((store, graph, first_visits))
 }

@@ -15,6 +15,25 @@ pub struct Graph {
     pub arrivals: Option<Rows>,
 }
 
+/// The part of a graph that some consecutive states give. There is a count and a `moves` for each.
+#[derive(Default)]
+pub struct Edges {
+    pub counts: Vec<u32>,
+    pub moves: Vec<u8>,
+    pub targets: Vec<StateId>,
+    pub arrivals: Vec<u64>,
+}
+
+impl Edges {
+    #[inline]
+    pub fn clear(&mut self) {
+        self.counts.clear();
+        self.moves.clear();
+        self.targets.clear();
+        self.arrivals.clear();
+    }
+}
+
 impl Graph {
     pub fn new(arrivals: Option<Rows>) -> Graph {
         Graph { starts: Pages::zeroed(1), targets: Pages::default(), moves: Pages::default(), arrivals }
@@ -35,6 +54,13 @@ impl Graph {
         self.starts[from as usize] as usize..self.starts[from as usize + 1] as usize
     }
 
+    /// The edges to states that have been expanded, with those states.
+    #[inline]
+    pub fn expanded_edges(&self, from: StateId) -> impl Iterator<Item = (usize, StateId)> {
+        let (edges, expanded) = (self.edges(from), self.expanded());
+        edges.clone().zip(self.targets[edges].iter().copied()).filter(move |&(_, to)| to < expanded)
+    }
+
     #[inline]
     pub fn targets(&self) -> &[StateId] {
         &self.targets
@@ -45,20 +71,17 @@ impl Graph {
         self.moves[from as usize] != 0
     }
 
-    /// Adds an edge from the next state to be expanded.
+    /// Adds the edges of the next states to be expanded.
     #[inline]
-    pub fn add(&mut self, to: StateId, arrival: &[u64]) {
-        self.targets.push(to);
-        if let Some(arrivals) = &mut self.arrivals {
-            arrivals.extend(1).copy_from_slice(arrival);
+    pub fn append(&mut self, Edges { counts, moves, targets, arrivals }: &Edges) {
+        let mut end = self.targets.len() as u64;
+        for (start, &count) in self.starts.extend(counts.len()).iter_mut().zip(counts) {
+            end += u64::from(count);
+            *start = end;
         }
-    }
-
-    /// Ends the edges of that state.
-    #[inline]
-    pub fn close(&mut self, moves: bool) {
-        self.starts.push(self.targets.len() as u64);
-        self.moves.push(moves.into());
+        self.moves.extend(moves.len()).copy_from_slice(moves);
+        self.targets.extend(targets.len()).copy_from_slice(targets);
+        self.arrivals.iter_mut().for_each(|rows| rows.extend(targets.len()).copy_from_slice(arrivals));
     }
 
     pub fn arrays(&self) -> impl Iterator<Item = &dyn Spill> {

@@ -10,8 +10,8 @@ mod table;
 use std::ops::Range;
 
 pub use archive::Archive;
-pub use graph::Graph;
-pub use pages::{Pages, Spill, prefetch};
+pub use graph::{Edges, Graph};
+pub use pages::{Pages, Spill, prefetch, prefetch_to_write};
 use rayon::prelude::*;
 pub(crate) use rows::by_width;
 pub use rows::{Rows, fixed, hash, same, wide_hash};

@@ -190,6 +190,9 @@ pub trait Spill: Send + Sync {
 
     /// Lets the system have the memory of the spilled part again.
     fn release(&self);
+
+    /// Has the system clear the pages that it needs to grow by this fraction.
+    fn touch_ahead(&self, growth: f64);
 }
 
 impl<T: Pod + Send + Sync> Spill for Pages<T> {
@@ -214,6 +217,14 @@ impl<T: Pod + Send + Sync> Spill for Pages<T> {
         if let (Memory::Map(map), true) = (&self.memory, self.is_spilled()) {
             // SAFETY: these pages are shared with a file, so they come back with the same contents.
             let _ = unsafe { map.unchecked_advise_range(memmap2::UncheckedAdvice::DontNeed, 0, self.on_disk()) };
+        }
+    }
+
+    fn touch_ahead(&self, _growth: f64) {
+        #[cfg(target_os = "linux")]
+        if let (Memory::Map(map), true) = (&self.memory, self.used() > 2 * HUGE_PAGE && !self.is_spilled()) {
+            let bytes = ((self.used() as f64 * _growth) as usize).min(self.capacity - self.used());
+            let _ = map.advise_range(memmap2::Advice::PopulateWrite, self.used(), bytes);
         }
     }
 }
@@ -257,6 +268,25 @@ pub fn prefetch<T>(all: &[T], index: usize) {
         std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
     }
     let _ = address;
+}
+
+/// Starts making the cache lines of `all` this core's own.
+#[inline]
+pub fn prefetch_to_write<T>(all: &[T]) {
+    for offset in (0..size_of_val(all)).step_by(64) {
+        let address = all.as_ptr().cast::<u8>().wrapping_add(offset);
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: as in `prefetch`.
+        unsafe {
+            std::arch::asm!("prefetchw [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+        }
+        #[cfg(target_arch = "aarch64")]
+        // SAFETY: as in `prefetch`.
+        unsafe {
+            std::arch::asm!("prfm pstl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+        }
+        let _ = address;
+    }
 }
 
 #[cfg(test)]

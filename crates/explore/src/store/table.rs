@@ -8,6 +8,8 @@ use super::{Pages, StateId, prefetch};
 const FIRST_SIZE: usize = 1 << 9;
 /// Up to here, the cost of growing matters more than the memory.
 const QUADRUPLE_BELOW: usize = 1 << 19;
+/// From here on, the memory matters more than the cost of growing.
+const DOUBLE_BELOW: usize = 1 << 22;
 /// Larger tables are not expected to stay in a core's own cache.
 const CACHED_SIZE: usize = 1 << 16;
 /// The slots that [`Table::guess`] reads.
@@ -125,6 +127,10 @@ impl Table {
         slots.iter().map(id_in).fold(0, |ids, id| ids | id).saturating_sub(1)
     }
 
+    pub fn len(&self) -> usize {
+        self.used
+    }
+
     pub fn is_cached(&self) -> bool {
         self.homes <= CACHED_SIZE
     }
@@ -132,7 +138,11 @@ impl Table {
     fn size_for(&self, more: usize) -> usize {
         let mut size = self.homes;
         while self.used + more > size / 4 * 3 {
-            size *= if size < QUADRUPLE_BELOW { 4 } else { 2 };
+            size = match size {
+                ..QUADRUPLE_BELOW => size * 4,
+                QUADRUPLE_BELOW..DOUBLE_BELOW => size * 2,
+                _ => size + size / 2,
+            };
         }
         size
     }
@@ -149,21 +159,30 @@ impl Table {
     #[cold]
     fn grow(&mut self, homes: usize) {
         const BLOCK: usize = 256;
-        let (old_length, mut near_the_start) = (self.slots.len(), Vec::new());
+        let (old_length, mut leftovers) = (self.slots.len(), Vec::new());
         self.slots.extend(homes - self.homes);
-        (self.homes, self.used) = (homes, 0);
+        let slots = &mut *self.slots;
         for start in (0..old_length).step_by(BLOCK).rev() {
             // Gathering the entries first saves a branch that the processor could not predict.
             let (mut block, mut count) = ([0; BLOCK], 0);
-            for slot in &mut self.slots[start..old_length.min(start + BLOCK)] {
+            for slot in &mut slots[start..old_length.min(start + BLOCK)] {
                 block[count] = std::mem::take(slot);
                 count += usize::from(block[count] != 0);
             }
-            for (hash, id) in block[..count].iter().copied().map(parts) {
-                if scaled(hash, homes) >= start { self.add(hash, id) } else { near_the_start.push((hash, id)) }
+            for (index, &entry) in block[..count].iter().enumerate() {
+                let mut at = scaled(parts(entry).0, homes);
+                prefetch(slots, at.wrapping_sub(4 * BLOCK));
+                prefetch(slots, (start + 2 * index).wrapping_sub(2 * BLOCK));
+                let is_placed = at >= start;
+                (0..2).for_each(|_| at += usize::from(slots[at] != 0));
+                while slots[at] != 0 {
+                    at += 1;
+                }
+                if is_placed && at + 1 < slots.len() { slots[at] = entry } else { leftovers.push(parts(entry)) }
             }
         }
-        near_the_start.into_iter().for_each(|(hash, id)| self.add(hash, id));
+        (self.homes, self.used) = (homes, self.used - leftovers.len());
+        leftovers.into_iter().for_each(|(hash, id)| self.add(hash, id));
     }
 
     /// The memory in use once `more` ids have been added.

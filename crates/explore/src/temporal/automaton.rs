@@ -6,8 +6,10 @@
 //! only where the formula depends on it.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use hashbrown::HashMap;
+use parking_lot::Mutex;
 use throng_model::{Diagnostic, Span, Unfinished};
 
 use super::formula::{AtomId, Ltl};
@@ -18,6 +20,7 @@ const MOST_CHOICES: usize = 2_000;
 type NodeId = u32;
 
 /// A subformula, by its place in the formula.
+#[derive(Clone)]
 enum Node {
     Propositional(Ltl),
     And(Vec<NodeId>),
@@ -67,6 +70,7 @@ pub struct Move {
     pub postponed: u32,
 }
 
+#[derive(Clone)]
 pub struct AutomatonState {
     burdens: Choice,
     root: u32,
@@ -76,8 +80,9 @@ pub struct AutomatonState {
     pub is_transient: bool,
 }
 
-/// Accepts the behaviours that satisfy two formulas. State 0 is the initial one.
-#[derive(Default)]
+/// Accepts the behaviours that satisfy two formulas. State 0 is the initial one. Its clones agree on the numbers of
+/// the states, whichever of them comes to one first.
+#[derive(Clone, Default)]
 pub struct Automaton {
     nodes: Vec<Node>,
     /// For each node, whether it can come to be owed only once.
@@ -86,11 +91,17 @@ pub struct Automaton {
     remembered: Vec<NodeId>,
     second_formula: Range<NodeId>,
     pub states: Vec<AutomatonState>,
-    state_ids: HashMap<Choice, u32>,
+    numbering: Arc<Mutex<Numbering>>,
     decisions: Vec<Decision>,
     pub moves: Vec<Move>,
     /// Sets of postponed nodes, each sorted.
     pub postponed: Vec<Vec<NodeId>>,
+}
+
+#[derive(Default)]
+struct Numbering {
+    ids: HashMap<Choice, u32>,
+    states: Vec<Choice>,
 }
 
 impl Automaton {
@@ -130,9 +141,25 @@ impl Automaton {
     }
 
     fn state_id(&mut self, burdens: Choice) -> u32 {
-        if let Some(&id) = self.state_ids.get(&burdens) {
-            return id;
-        }
+        let id = {
+            let Numbering { ids, states } = &mut *self.numbering.lock();
+            *ids.entry(burdens).or_insert_with_key(|burdens| {
+                states.push(burdens.clone());
+                states.len() as u32 - 1
+            })
+        };
+        self.catch_up();
+        id
+    }
+
+    /// Adds the states that have been numbered since.
+    #[cold]
+    fn catch_up(&mut self) {
+        let new = self.numbering.lock().states[self.states.len()..].to_vec();
+        new.into_iter().for_each(|burdens| self.add_state(burdens));
+    }
+
+    fn add_state(&mut self, burdens: Choice) {
         let owed =
             || burdens.iter().filter_map(|burden| if let Burden::Owed(node) = burden { Some(*node) } else { None });
         let is_last_chance =
@@ -144,8 +171,14 @@ impl Automaton {
             burdens: burdens.clone(),
         });
         self.decisions.push(Decision::Unexplored);
-        self.state_ids.insert(burdens, self.states.len() as u32 - 1);
-        self.states.len() as u32 - 1
+    }
+
+    /// The states so far that are not transient, in an order that does not depend on their numbers.
+    pub fn lasting_states(&mut self) -> Vec<u32> {
+        self.catch_up();
+        let mut ids: Vec<_> = (0..).zip(&self.states).filter(|(_, state)| !state.is_transient).collect();
+        ids.sort_by_key(|(_, state)| &state.burdens);
+        ids.into_iter().map(|(id, _)| id).collect()
     }
 
     /// The indices in `moves` of the transitions from `state` on a step with these atoms.
@@ -155,6 +188,9 @@ impl Automaton {
         state: u32,
         truth: &mut impl FnMut(AtomId) -> Result<bool, Halt>,
     ) -> Result<Range<usize>, Halt> {
+        if state as usize >= self.states.len() {
+            self.catch_up();
+        }
         let mut at = self.states[state as usize].root;
         loop {
             match self.decisions[at as usize] {

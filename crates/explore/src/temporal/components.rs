@@ -80,20 +80,34 @@ pub fn allowed_links(
     Ok(())
 }
 
+/// The conditions that nothing answers, so that every fair cycle avoids their triggers.
+pub fn common_bans(conditions: &[Condition]) -> Vec<usize> {
+    (0..conditions.len()).filter(|&index| conditions[index].response == FALSE).collect()
+}
+
+/// How many components are wanted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Quest {
+    All,
+    Any,
+}
+
 /// The fair components among the nodes that `is_wanted` accepts.
 pub fn fair_components<N: Network>(
     network: &mut N,
     reader: &mut Reader,
     conditions: &[Condition],
+    quest: Quest,
     mut is_wanted: impl FnMut(&N, NodeId, &mut Reader) -> Result<bool, Halt>,
 ) -> Result<Fair, Halt> {
-    let common_bans: Vec<_> = (0..conditions.len()).filter(|&index| conditions[index].response == FALSE).collect();
+    let common_bans = common_bans(conditions);
     let mut splitter = Splitter {
         bans: common_bans.clone(),
         fair: Fair { components: Pages::default(), first: None, common_bans, bans: HashMap::new() },
         network,
         reader,
         conditions,
+        quest,
         pending: Vec::new(),
         regions: Pages::default(),
         ranks: Pages::default(),
@@ -110,7 +124,7 @@ pub fn fair_components<N: Network>(
         splitter.watch(Gauge::NEARBY)?;
     }
     splitter.split(0..size, |_, node| node as NodeId)?;
-    while let Some((region, bans)) = splitter.pending.pop() {
+    while let Some((region, bans)) = splitter.pending.pop().filter(|_| !splitter.has_enough()) {
         splitter.bans = bans;
         for at in region.clone() {
             splitter.ranks[splitter.regions[at] as usize] = UNVISITED;
@@ -136,6 +150,7 @@ struct Splitter<'a, 'r, N> {
     network: &'a mut N,
     reader: &'a mut Reader<'r>,
     conditions: &'a [Condition],
+    quest: Quest,
     /// The parts of `regions` that must be split again, with their bans.
     pending: Vec<(Range<usize>, Vec<usize>)>,
     regions: Pages<NodeId>,
@@ -164,12 +179,20 @@ impl<N: Network> Splitter<'_, '_, N> {
         Ok(())
     }
 
+    #[inline]
+    fn has_enough(&self) -> bool {
+        self.quest == Quest::Any && self.fair.first.is_some()
+    }
+
     fn split(&mut self, region: Range<usize>, node_at: impl Fn(&Self, usize) -> NodeId) -> Result<(), Halt> {
         // Most edges lead to later states. From the back, those are finished, so an acyclic graph takes one plain pass.
         for at in region.rev() {
             let root = node_at(self, at);
             if self.ranks[root as usize] == UNVISITED {
                 self.search_from(root)?;
+                if self.has_enough() {
+                    break;
+                }
             }
             self.watch(Gauge::IN_ORDER)?;
         }
@@ -193,6 +216,9 @@ impl<N: Network> Splitter<'_, '_, N> {
             self.frames.pop();
             if self.ranks[node as usize] == position + 1 {
                 self.judge(position as usize)?;
+                if self.has_enough() {
+                    break;
+                }
                 while self.open.len() > position as usize {
                     self.open.pop().into_iter().for_each(|member| self.ranks[member as usize] = OUTSIDE);
                     self.watch(Gauge::NEARBY)?;

@@ -1,7 +1,7 @@
 //! Keeps the search for cycles within the memory cap.
 //!
-//! It reads the graph in no fixed order, so what is on disk is paged in as it is touched. A gauge counts what that can
-//! come to, and looks at the memory in use before the room that was left can be gone.
+//! What is on disk is paged in as it is touched. A gauge counts what that can come to, and looks at the memory in use
+//! before the room that was left can be gone.
 
 use super::Explored;
 use crate::incident::Halt;
@@ -29,18 +29,19 @@ impl Gauge {
         self.0 == 0
     }
 
+    /// Whether each thread can have a few arrays of so many bytes that cannot go to disk.
+    pub fn has_room_for_each_thread(explored: Explored, bytes: u64) -> bool {
+        4 * bytes * rayon::current_num_threads() as u64 <= explored.budget.room().saturating_sub(explored.bytes())
+    }
+
     /// Frees memory if it is short: first what is on disk anyway, then the largest of the caller's arrays.
     #[cold]
-    pub fn relieve(
-        Explored { store, graph, machine, budget }: Explored,
-        own: &mut [&mut dyn Spill],
-    ) -> Result<Gauge, Halt> {
-        let shared = || store.arrays().chain(graph.arrays());
-        let stored = store.seen_bytes(0) + shared().map(Spill::bytes).sum::<u64>();
+    pub fn relieve(explored: Explored, own: &mut [&mut dyn Spill]) -> Result<Gauge, Halt> {
+        let (Explored { machine, budget, .. }, stored) = (explored, explored.bytes());
         let free = |own: &[&mut dyn Spill]| budget.free(stored + own.iter().map(|array| array.bytes()).sum::<u64>());
         let mut room = free(own);
         if room == 0 {
-            shared().for_each(Spill::release);
+            explored.arrays().for_each(Spill::release);
             machine.release();
             own.iter().for_each(|array| array.release());
             own.sort_by_key(|array| std::cmp::Reverse(array.bytes()));

@@ -6,13 +6,12 @@ use std::sync::OnceLock;
 use hashbrown::HashMap;
 
 use super::Liveness;
-use super::automaton::Automaton;
-use super::components::{Fair, allowed_links, fair_components};
+use super::components::{Fair, Quest, allowed_links, fair_components};
 use super::formula::AtomId;
 use super::gauge::Gauge;
 use super::goal::{Condition, Goal};
 use super::labels::{Reader, Step};
-use super::network::{Link, Network, NodeId, Product, States};
+use super::network::{Link, Network, NodeId, Product, States, always_postponed};
 use crate::incident::Halt;
 use crate::store::NONE;
 
@@ -51,11 +50,13 @@ pub struct FairStates(OnceLock<Result<Fair, Halt>>);
 
 impl FairStates {
     pub fn get(&self, liveness: &Liveness, reader: &mut Reader) -> Result<&Fair, Halt> {
-        let expanded = reader.labels.graph.expanded();
-        let conditions = &liveness.assumed.conditions;
-        let find = || fair_components(&mut States(expanded), reader, conditions, |_, _, _| Ok(true));
-        self.0.get_or_init(find).as_ref().map_err(Halt::clone)
+        self.0.get_or_init(|| fair_states(liveness, Quest::All, reader)).as_ref().map_err(Halt::clone)
     }
+}
+
+pub fn fair_states(liveness: &Liveness, quest: Quest, reader: &mut Reader) -> Result<Fair, Halt> {
+    let states = &mut States(reader.labels.graph.expanded());
+    fair_components(states, reader, &liveness.assumed.conditions, quest, |_, _, _| Ok(true))
 }
 
 pub fn hunt(
@@ -64,12 +65,10 @@ pub fn hunt(
     fair_states: &FairStates,
     reader: &mut Reader,
 ) -> Result<Option<Lasso>, Halt> {
-    let labels = reader.labels;
-    let automaton = Automaton::new(&liveness.assumed.rest, &goal.rest);
     let mut hunt = Hunt {
-        product: Product::new(automaton, labels)?,
+        product: Product::new(liveness.automaton(goal), reader.labels)?,
         reader,
-        conditions: [&goal.conditions[..], &liveness.assumed.conditions].concat(),
+        conditions: liveness.conditions(goal),
         has_prefixes: goal.conditions.is_empty(),
     };
     if let Some(end) = hunt.explore(liveness.is_machine_closed)? {
@@ -88,7 +87,7 @@ pub fn hunt(
         }
         Ok(fair_states.contains(product.nodes[node as usize].state))
     };
-    let fair = fair_components(&mut hunt.product, hunt.reader, &hunt.conditions, is_wanted)?;
+    let fair = fair_components(&mut hunt.product, hunt.reader, &hunt.conditions, Quest::All, is_wanted)?;
     fair.first().map(|nearest| hunt.lasso(&fair, nearest)).transpose()
 }
 
@@ -210,11 +209,7 @@ impl Hunt<'_, '_> {
                 return Ok(Some(Need::Response(index)));
             }
         }
-        let postponed = |link: &Link| self.product.postponed(link.postponed);
-        let mut candidates = links.first().into_iter().flat_map(postponed);
-        Ok(candidates
-            .find(|owed| links.iter().all(|link| postponed(link).contains(owed)))
-            .map(|&owed| Need::Fulfilment(owed)))
+        Ok(always_postponed(&self.product, links).map(Need::Fulfilment))
     }
 
     /// The fewest links from `start` that end with a wanted one; inside the fair component of `start`, if given.

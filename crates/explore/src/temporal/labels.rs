@@ -69,7 +69,7 @@ pub struct Labels<'a> {
     /// For each atom, its truth on states or stuttering steps, and on edges.
     columns: Vec<[Column; 2]>,
     /// Whether an atom may read the depth of its state.
-    needs_level: bool,
+    pub needs_level: bool,
 }
 
 impl<'a> Labels<'a> {
@@ -93,15 +93,18 @@ impl<'a> Labels<'a> {
 }
 
 /// One thread's access to the labels.
+#[repr(align(128))]
 pub struct Reader<'a> {
     pub labels: &'a Labels<'a>,
     pub worker: &'a mut Worker,
     ticks: u32,
+    /// Counts the evaluations that may have read far from their state.
+    pub strays: u64,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(labels: &'a Labels<'a>, worker: &'a mut Worker) -> Self {
-        Reader { labels, worker, ticks: 0 }
+        Reader { labels, worker, ticks: 0, strays: 0 }
     }
 
     /// Counts work, and fails when the run is to end.
@@ -149,6 +152,7 @@ impl<'a> Reader<'a> {
         if labels.needs_level {
             self.worker.set_level(labels.store.level(step.from));
         }
+        self.strays += u64::from(of_step || labels.space.budget.pages_values);
         let next = of_step.then(|| labels.arrival(step));
         self.worker.holds(predicate, labels.store.state(step.from), next).map_err(|error| {
             Halt::of(

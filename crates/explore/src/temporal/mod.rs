@@ -1,7 +1,8 @@
 //! Temporal properties, checked on the stored graph.
 //!
 //! The negation of a property is split into goals. For each, an automaton follows what is not plain fairness, and a
-//! counterexample is a way through its product with the graph to a fair cycle.
+//! counterexample is a way through its product with the graph to a fair cycle. Most goals are ruled out by `sweep`; for the
+//! others, `hunt` builds the product and finds the way.
 
 mod automaton;
 mod behaviour;
@@ -12,16 +13,21 @@ mod goal;
 mod hunt;
 mod labels;
 mod network;
+mod sweep;
 mod translate;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use automaton::Automaton;
 pub use behaviour::Behaviour;
+use components::Quest;
 use formula::{Ltl, TRUE};
-use goal::Goal;
-use hunt::{BadPrefix, FairStates, Lasso, hunt};
+use goal::{Condition, Goal};
+use hunt::{BadPrefix, FairStates, Lasso, fair_states, hunt};
 use labels::{Labels, Reader};
+use parking_lot::Mutex;
 use rayon::prelude::*;
+use sweep::{Suspects, WORTH_SHARING};
 use throng_compile::{Machine, Worker};
 use throng_eval::Instance;
 use throng_model::{Control, Diagnostic, Model, Span, Unfinished};
@@ -30,7 +36,7 @@ pub use translate::{DEEPEST, Translator};
 
 use crate::incident::Halt;
 use crate::search::Budget;
-use crate::store::{Graph, Store};
+use crate::store::{Graph, Spill, Store};
 use crate::syntax::Scoped;
 
 /// The part of a property that is neither an invariant nor a rule for each step.
@@ -69,6 +75,17 @@ pub struct Explored<'a> {
     pub graph: &'a Graph,
     pub machine: &'a Machine,
     pub budget: &'a Budget,
+}
+
+impl<'a> Explored<'a> {
+    fn arrays(self) -> impl Iterator<Item = &'a dyn Spill> {
+        self.store.arrays().chain(self.graph.arrays())
+    }
+
+    /// What is in memory of the store and the graph.
+    fn bytes(self) -> u64 {
+        self.store.seen_bytes(0) + self.arrays().map(Spill::bytes).sum::<u64>()
+    }
 }
 
 /// What to look for.
@@ -123,7 +140,16 @@ impl Liveness {
         self.atoms.iter().any(|atom| matches!(atom.meaning, Meaning::Step { .. }))
     }
 
-    /// Looks for counterexamples among the states expanded so far, one goal to a worker.
+    /// With [`Liveness::conditions`], it accepts the behaviours of the specification that meet the goal.
+    fn automaton(&self, goal: &Goal) -> Automaton {
+        Automaton::new(&self.assumed.rest, &goal.rest)
+    }
+
+    fn conditions(&self, goal: &Goal) -> Vec<Condition> {
+        [&goal.conditions[..], &self.assumed.conditions].concat()
+    }
+
+    /// Looks for counterexamples among the states expanded so far.
     pub fn check(&self, explored: Explored, workers: &mut [&mut Worker], request: &Request) -> Findings {
         if !request.wants_loops && !self.is_machine_closed {
             return Findings::default();
@@ -133,39 +159,53 @@ impl Liveness {
         let open: Vec<_> =
             self.requirements.iter().filter(|required| request.settled.get(required.property) != Some(&true)).collect();
         let mut goals: Vec<_> = open.iter().flat_map(|required| &required.goals).filter(is_wanted).collect();
-        let (any_behaviour, fair_states) = (Goal::of(TRUE), FairStates::default());
+        let any_behaviour = Goal::of(TRUE);
         goals.extend((is_constrained(request.instance.model()) && self.assumed.rest != TRUE).then_some(&any_behaviour));
-        let mut results = self.hunt_all(&goals, &labels, &fair_states, workers).into_iter();
+        let mut readers: Vec<_> = workers.iter_mut().map(|worker| Reader::new(&labels, worker)).collect();
+        let mut results = self.hunt_all(&goals, &mut readers).into_iter();
 
-        let (mut findings, mut reader) = (Findings::default(), Reader::new(&labels, workers[0]));
+        let (mut findings, reader) = (Findings::default(), &mut readers[0]);
         for requirement in open {
             let results = results.by_ref().take(requirement.goals.iter().filter(is_wanted).count()).collect();
-            match self.best(requirement, results, request, &mut reader) {
+            match self.best(requirement, results, request, reader) {
                 Ok(found) => findings.counterexamples.extend(found.map(|found| (requirement.property, found))),
                 Err(halt) => return Findings { halt: Some(halt), halted_at: Some(requirement.property), ..findings },
             }
         }
         let is_vacuous = matches!(results.next(), Some(Ok(None)))
-            || (!self.is_machine_closed && fair_states.get(self, &mut reader).is_ok_and(|fair| fair.first().is_none()));
+            || (!self.is_machine_closed
+                && fair_states(self, Quest::Any, reader).is_ok_and(|fair| fair.first().is_none()));
         Findings { is_vacuous, ..findings }
     }
 
-    fn hunt_all(
-        &self,
-        goals: &[&Goal],
-        labels: &Labels,
-        fair_states: &FairStates,
-        workers: &mut [&mut Worker],
-    ) -> Vec<Result<Option<Lasso>, Halt>> {
-        let next = AtomicUsize::new(0);
-        let work = |worker: &mut &mut Worker| {
-            let mut reader = Reader::new(labels, worker);
-            let claimed = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-            let mine =
-                claimed.map_while(|index| Some((index, hunt(self, goals.get(index)?, fair_states, &mut reader))));
-            mine.collect::<Vec<_>>()
+    /// Each thread takes whole goals, but on a wide graph the first few are swept by all together.
+    fn hunt_all(&self, goals: &[&Goal], readers: &mut [Reader]) -> Vec<Result<Option<Lasso>, Halt>> {
+        let store = readers[0].labels.store;
+        let is_wide = store.len() as usize > store.level_ends.len() * WORTH_SHARING;
+        let together = if is_wide { goals.len().min(2 * readers.len()) } else { 0 };
+        let swept: Vec<_> =
+            goals[..together].iter().map(|goal| Mutex::new(Suspects::of(self, goal, readers))).collect();
+
+        let (next, fair_states) = (AtomicUsize::new(0), FairStates::default());
+        let settle = |index: usize, reader: &mut Reader| {
+            let suspects = match swept.get(index) {
+                Some(suspects) => suspects.lock().take(),
+                None => Suspects::of(self, goals[index], std::slice::from_mut(reader)),
+            };
+            let is_ruled_out = suspects.is_some_and(|suspects| suspects.are_harmless(reader));
+            let may_repeat = !reader.labels.needs_level && store.len() < 1 << 16;
+            let mut hunt = || hunt(self, goals[index], &fair_states, reader);
+            debug_assert!(
+                !(is_ruled_out && may_repeat && matches!(hunt(), Ok(Some(_)))),
+                "the sweep has missed a lasso"
+            );
+            (index, if is_ruled_out { Ok(None) } else { hunt() })
         };
-        let mut results: Vec<_> = workers.par_iter_mut().take(goals.len()).flat_map_iter(work).collect();
+        let work = |reader: &mut Reader| {
+            let claimed = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+            claimed.take_while(|&index| index < goals.len()).map(|index| settle(index, reader)).collect::<Vec<_>>()
+        };
+        let mut results: Vec<_> = readers.par_iter_mut().take(goals.len()).flat_map_iter(work).collect();
         results.sort_by_key(|result| result.0);
         results.into_iter().map(|result| result.1).collect()
     }

@@ -1,10 +1,8 @@
-//! The two graphs in which cycles are sought: the states alone, and their product with an automaton.
-
-use std::ops::Range;
+//! The graphs in which cycles are sought: the states alone, and their product with an automaton.
 
 use bytemuck::{Pod, Zeroable};
 
-use super::automaton::{Automaton, AutomatonState};
+use super::automaton::{Automaton, AutomatonState, Move};
 use super::formula::AtomId;
 use super::gauge::Gauge;
 use super::labels::{Labels, Reader, Step};
@@ -40,6 +38,39 @@ pub trait Network {
     }
 }
 
+/// An eventuality that all these links put off.
+#[inline]
+pub fn always_postponed(network: &impl Network, links: &[Link]) -> Option<u32> {
+    let postponed = |link: &Link| network.postponed(link.postponed);
+    postponed(links.first()?).iter().copied().find(|owed| links.iter().all(|link| postponed(link).contains(owed)))
+}
+
+/// Visits each step from a state, stuttering first, with its target and with each move that the automaton has for it.
+#[inline]
+pub fn each_move(
+    automaton: &mut Automaton,
+    (from, memory): (StateId, u32),
+    reader: &mut Reader,
+    mut visit: impl FnMut(Step, StateId, Move),
+) -> Result<(), Halt> {
+    let (graph, mut reads_step) = (reader.labels.graph, false);
+    let mut moves = automaton.step(memory, &mut |atom| {
+        reads_step |= reader.labels.atoms[atom].meaning.is_of_step();
+        reader.truth(atom, Step::stutter(from))
+    })?;
+    automaton.moves[moves.clone()].iter().for_each(|&chosen| visit(Step::stutter(from), from, chosen));
+    if reads_step || !moves.is_empty() {
+        for (edge, to) in graph.expanded_edges(from) {
+            let step = Step::along(from, edge);
+            if reads_step {
+                moves = automaton.step(memory, &mut |atom| reader.truth(atom, step))?;
+            }
+            automaton.moves[moves.clone()].iter().for_each(|&chosen| visit(step, to, chosen));
+        }
+    }
+    reader.tick(1)
+}
+
 /// The states that have been expanded.
 pub struct States(pub StateId);
 
@@ -50,10 +81,8 @@ impl Network for States {
 
     #[inline]
     fn links(&mut self, node: NodeId, reader: &mut Reader, mut visit: impl FnMut(Link)) -> Result<(), Halt> {
-        let graph = reader.labels.graph;
         visit(Link { to: node, step: Step::stutter(node), postponed: 0 });
-        let edges = graph.edges(node);
-        for (edge, &to) in edges.clone().zip(&graph.targets()[edges]).filter(|&(_, &to)| to < self.0) {
+        for (edge, to) in reader.labels.graph.expanded_edges(node) {
             visit(Link { to, step: Step::along(node, edge), postponed: 0 });
         }
         reader.tick(1)
@@ -76,19 +105,49 @@ pub struct Node {
 pub struct Product {
     automaton: Automaton,
     pub nodes: Pages<Node>,
+    index: Index,
+    gauge: Gauge,
+}
+
+#[derive(Default)]
+struct Index {
     /// For each list and each expanded state, its last node plus one. A list that is not used takes no memory.
     latest: [Pages<NodeId>; LISTS],
     /// For a node of the first list, the one before it there plus one. It ends with the last node that has one.
     siblings: Pages<NodeId>,
-    gauge: Gauge,
+}
+
+impl Index {
+    /// Adds the node if it is new.
+    #[inline]
+    fn node(&mut self, nodes: &mut Pages<Node>, Node { state, memory, parent }: Node) -> NodeId {
+        let list = if (memory as usize) < LISTS { memory as usize } else { 0 };
+        let latest = self.latest[list].get_or_extend(state as usize);
+        if list > 0 && *latest != 0 {
+            return *latest - 1;
+        }
+        let mut known = *latest;
+        while let Some(id) = known.checked_sub(1) {
+            if nodes[id as usize].memory == memory {
+                return id;
+            }
+            known = self.siblings.get(id as usize).copied().unwrap_or(0);
+        }
+        if *latest != 0 {
+            *self.siblings.get_or_extend(nodes.len()) = *latest;
+        }
+        nodes.push(Node { state, memory, parent });
+        *latest = nodes.len() as NodeId;
+        *latest - 1
+    }
 }
 
 impl Product {
     pub fn new(automaton: Automaton, labels: &Labels) -> Result<Product, Halt> {
-        let (nodes, latest, siblings, gauge) = Default::default();
-        let mut product = Product { automaton, nodes, latest, siblings, gauge };
+        let (nodes, index, gauge) = Default::default();
+        let mut product = Product { automaton, nodes, index, gauge };
         for state in labels.store.initial() {
-            product.node(state, 0, NONE);
+            product.index.node(&mut product.nodes, Node { state, memory: 0, parent: NONE });
             product.watch(labels, Gauge::IN_ORDER)?;
         }
         Ok(product)
@@ -97,28 +156,6 @@ impl Product {
     #[inline]
     pub fn memory(&self, node: NodeId) -> &AutomatonState {
         &self.automaton.states[self.nodes[node as usize].memory as usize]
-    }
-
-    #[inline]
-    fn node(&mut self, state: StateId, memory: u32, parent: NodeId) -> NodeId {
-        let list = if (memory as usize) < LISTS { memory as usize } else { 0 };
-        let latest = self.latest[list].get_or_extend(state as usize);
-        if list > 0 && *latest != 0 {
-            return *latest - 1;
-        }
-        let mut known = *latest;
-        while let Some(id) = known.checked_sub(1) {
-            if self.nodes[id as usize].memory == memory {
-                return id;
-            }
-            known = self.siblings.get(id as usize).copied().unwrap_or(0);
-        }
-        if *latest != 0 {
-            *self.siblings.get_or_extend(self.nodes.len()) = *latest;
-        }
-        self.nodes.push(Node { state, memory, parent });
-        *latest = self.nodes.len() as NodeId;
-        *latest - 1
     }
 
     /// Keeps it within the memory cap, after work of the given weight.
@@ -139,25 +176,6 @@ impl Product {
         })?;
         Ok(atoms)
     }
-
-    /// The automaton's moves on `step`, and whether they depend on more than the state that it leaves.
-    #[inline]
-    fn moves(&mut self, node: NodeId, step: Step, reader: &mut Reader) -> Result<(Range<usize>, bool), Halt> {
-        let mut reads_step = false;
-        let moves = self.automaton.step(self.nodes[node as usize].memory, &mut |atom| {
-            reads_step |= reader.labels.atoms[atom].meaning.is_of_step();
-            reader.truth(atom, step)
-        })?;
-        Ok((moves, reads_step))
-    }
-
-    #[inline]
-    fn follow(&mut self, from: NodeId, step: Step, to: StateId, moves: Range<usize>, visit: &mut impl FnMut(Link)) {
-        for index in moves {
-            let chosen = self.automaton.moves[index];
-            visit(Link { to: self.node(to, chosen.to, from), step, postponed: chosen.postponed });
-        }
-    }
 }
 
 impl Network for Product {
@@ -168,19 +186,10 @@ impl Network for Product {
     /// Adds the nodes that it meets for the first time.
     #[inline]
     fn links(&mut self, node: NodeId, reader: &mut Reader, mut visit: impl FnMut(Link)) -> Result<(), Halt> {
-        let (graph, from) = (reader.labels.graph, self.nodes[node as usize].state);
-        let (mut moves, reads_step) = self.moves(node, Step::stutter(from), reader)?;
-        self.follow(node, Step::stutter(from), from, moves.clone(), &mut visit);
-        if reads_step || !moves.is_empty() {
-            let edges = graph.edges(from);
-            for (edge, &to) in edges.clone().zip(&graph.targets()[edges]).filter(|&(_, &to)| to < graph.expanded()) {
-                if reads_step {
-                    moves = self.moves(node, Step::along(from, edge), reader)?.0;
-                }
-                self.follow(node, Step::along(from, edge), to, moves.clone(), &mut visit);
-            }
-        }
-        reader.tick(1)
+        let Node { state, memory, .. } = self.nodes[node as usize];
+        each_move(&mut self.automaton, (state, memory), reader, |step, state, Move { to: memory, postponed }| {
+            visit(Link { to: self.index.node(&mut self.nodes, Node { state, memory, parent: node }), step, postponed });
+        })
     }
 
     fn postponed(&self, set: u32) -> &[u32] {
@@ -188,7 +197,7 @@ impl Network for Product {
     }
 
     fn arrays(&mut self) -> Vec<&mut dyn Spill> {
-        let lists = self.latest.iter_mut().chain([&mut self.siblings]).map(|list| list as _);
+        let lists = self.index.latest.iter_mut().chain([&mut self.index.siblings]).map(|list| list as _);
         lists.chain([&mut self.nodes as _]).collect()
     }
 }

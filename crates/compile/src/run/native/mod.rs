@@ -126,8 +126,8 @@ extern "C" fn call_steps(run: &mut Run, function: u32, arguments: Passed, count:
     run.call_steps(function, arguments.first(count), true)
 }
 
-extern "C" fn replay(run: &mut Run, key: &Key, list: u64) {
-    run.replay(key, list);
+extern "C" fn replay(run: &mut Run, key: &Key, list: u64) -> Option<Handle> {
+    run.replay(key, list)
 }
 
 extern "C" fn room(run: &mut Run) -> *mut u64 {

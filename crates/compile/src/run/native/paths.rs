@@ -302,7 +302,7 @@ impl Translator<'_> {
             this.require(has_some, end);
             this.leave_draft(draft);
             let arguments = [this.run, this.address(key), list];
-            this.call(super::replay as *const (), &arguments, None);
+            this.checked(super::replay as *const (), &arguments);
         };
         self.unless_remembered(function, arguments, hit, |this, arguments| {
             this.leave_draft(draft);
