@@ -6,7 +6,7 @@ use throng_compile::{Steps, Stop, Worker};
 
 use super::crew::{Lane, Pool};
 use super::recent::Recent;
-use super::{Ledger, Rules, Space};
+use super::{Ledger, Rules, STEPS_WORTH_SHARING, Space};
 use crate::incident::{Cause, Halt, Incident, Place, poll};
 use crate::plan::Scope;
 use crate::sharing::at_home;
@@ -18,7 +18,7 @@ pub const STEPS_PER_ROUND: usize = 1 << 16;
 /// Hosts wait for each other after a round, so theirs are longer.
 const STEPS_PER_EXCHANGE: usize = 1 << 19;
 const STATES_PER_POLL: usize = 32;
-const STEPS_PER_POLL: usize = 128;
+pub const STEPS_PER_POLL: usize = 128;
 /// A batch that had more steps gives its memory back.
 const RETAINED_STEPS: usize = 1 << 20;
 
@@ -110,6 +110,8 @@ pub struct Batch {
     pub halt: Option<Halt>,
     /// The sources after its last were left out, so later batches are of no use.
     pub is_short: bool,
+    /// It waits for all threads to finish it.
+    pub is_put_off: bool,
 
     /// The steps that reach a new state, ascending, and the id of the first such state.
     pub fresh: Vec<u32>,
@@ -160,6 +162,7 @@ impl Batch {
             incidents: Vec::new(),
             halt: None,
             is_short: false,
+            is_put_off: false,
             fresh: Vec::new(),
             first_id: 0,
             targets: Vec::new(),
@@ -230,9 +233,9 @@ impl Batch {
         }
     }
 
-    /// Judges the steps, and sorts those to be offered into `lists` lists of probes.
+    /// Judges the steps, and picks those to be offered. [`Batch::finish`] must follow.
     #[inline]
-    pub fn prepare(&mut self, round: Round, lane: &mut Lane, lists: usize) {
+    pub fn prepare(&mut self, round: Round, lane: &mut Lane) {
         if self.halt.is_none() && round.rules.screens_steps(round.level) {
             self.halt = self.screen(round, &mut lane.worker).err();
         }
@@ -244,8 +247,19 @@ impl Batch {
             let is_used = may_skip && lane.recent.is_worth_asking(self.steps.len(), self.width, odds);
             by_width!(self.width, self.sift(is_used.then_some(&mut lane.recent)));
         }
+    }
+
+    /// Whether [`Batch::finish`] should have all threads.
+    #[inline]
+    pub fn is_heavy(&self, round: Round) -> bool {
+        self.steps.len() >= STEPS_WORTH_SHARING && round.space.store.keys.is_some() && !round.is_outbound()
+    }
+
+    /// Sorts the offered steps into `lists` lists of probes, and counts them all.
+    #[inline]
+    pub fn finish(&mut self, round: Round, lanes: &mut [Lane], lists: usize) {
         if self.halt.is_none() && !round.is_outbound() {
-            self.list(round, &mut lane.worker, lists);
+            self.list(round, lanes, lists);
         }
         if self.halt.is_none() {
             self.tally(&round.space.store, self.steps.len());
@@ -253,17 +267,17 @@ impl Batch {
     }
 
     /// Prepares steps that another host has judged and counted.
-    pub fn prepare_arrivals(&mut self, round: Round, worker: &mut Worker) -> Result<(), Halt> {
+    pub fn prepare_arrivals(&mut self, round: Round, lane: &mut Lane) -> Result<(), Halt> {
         self.ends.push(self.steps.len() as u32);
         by_width!(self.width, self.sift(None));
-        self.list(round, worker, round.space.store.tables.len());
+        self.list(round, std::slice::from_mut(lane), round.space.store.tables.len());
         self.tally(&round.space.store, 0);
         self.halt.take().map_or(Ok(()), Err)
     }
 
     /// Ends the batch after `steps` steps, at an error or a value that does not fit.
     #[cold]
-    fn fail(&mut self, stop: Stop, steps: usize, place: Place) {
+    pub fn fail(&mut self, stop: Stop, steps: usize, place: Place) {
         match Halt::of(stop, place) {
             Halt::Incident(incident) => self.incidents.push((steps, *incident)),
             halt => self.halt = Some(halt),
@@ -325,9 +339,9 @@ impl Batch {
     }
 
     #[inline]
-    fn list(&mut self, round: Round, worker: &mut Worker, count: usize) {
+    fn list(&mut self, round: Round, lanes: &mut [Lane], count: usize) {
         if let Some(width) = round.space.store.key_width() {
-            self.find_keys(round, worker, width);
+            self.find_keys(round, lanes, width);
         }
         self.probes.resize_with(count, Vec::new);
         self.thread = rayon::current_thread_index().unwrap_or(0);
@@ -355,33 +369,7 @@ impl Batch {
         self.copies = copies;
     }
 
-    /// Gives the offered steps their keys, and the hashes of those.
-    fn find_keys(&mut self, Round { rules, space, level, .. }: Round, worker: &mut Worker, width: usize) {
-        self.keys.resize(self.steps.len() * width, 0);
-        self.orbits.resize(self.steps.len(), 1);
-        worker.set_level(level + 1);
-        for index in 0..self.offered.len() {
-            let step = self.offered[index].step as usize;
-            let (state, key) = (self.steps.state(step), &mut self.keys[step * width..][..width]);
-            match worker.key(state, key) {
-                Ok(orbit) => (self.orbits[step], self.offered[index].hash) = (orbit, hash(key)),
-                Err(Stop::Error(_)) if space.machine.is_reduced() => self.halt = Some(Halt::Irreducible),
-                Err(stop) => {
-                    let then = if self.parents.is_empty() { vec![space.machine.decode(state)] } else { Vec::new() };
-                    self.fail(stop, step, Place { stored: self.source_of(step), then });
-                    return self.offered.truncate(index);
-                }
-            }
-            if self.halt.is_none() && (index + 1).is_multiple_of(STEPS_PER_POLL) {
-                self.halt = poll(rules.control).err();
-            }
-            if self.halt.is_some() {
-                return;
-            }
-        }
-    }
-
-    fn source_of(&self, step: usize) -> StateId {
+    pub fn source_of(&self, step: usize) -> StateId {
         self.first_source + self.ends.partition_point(|&end| end as usize <= step) as StateId
     }
 

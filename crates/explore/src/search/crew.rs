@@ -120,7 +120,11 @@ pub fn expand<'a>(
             while !is_last && !sources.is_empty() {
                 let batch = pool.next(round);
                 batch.expand(round, &mut lane.worker, sources.clone(), size + size / 2);
-                batch.prepare(round, lane, round.lists());
+                batch.prepare(round, lane);
+                batch.is_put_off = batch.is_heavy(round);
+                if !batch.is_put_off {
+                    batch.finish(round, std::slice::from_mut(lane), round.lists());
+                }
                 round.space.relieve();
                 (sources.start, steps) = (sources.start + batch.ends.len() as StateId, steps + batch.steps.len());
                 batch.is_short |= !sources.is_empty() && steps >= longest_claim;
@@ -145,6 +149,14 @@ pub fn expand<'a>(
     });
     let mut batches: Vec<_> = pools.iter_mut().flat_map(Pool::used).collect();
     batches.sort_unstable_by_key(|batch| batch.first_source);
+    for batch in &mut batches {
+        if batch.is_put_off {
+            batch.finish(round, lanes, round.lists());
+        }
+        if batch.is_short || batch.halt.is_some() {
+            break;
+        }
+    }
     batches
 }
 

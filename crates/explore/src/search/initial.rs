@@ -92,7 +92,8 @@ impl Search<'_> {
         batches.par_chunks_mut(share).zip(&mut self.lanes).for_each(|(batches, lane)| {
             for batch in batches {
                 batch.ends.push(batch.steps.len() as u32);
-                batch.prepare(round, lane, lists);
+                batch.prepare(round, lane);
+                batch.finish(round, std::slice::from_mut(lane), lists);
             }
         });
         let committed = self.commit(&mut batches, threads);

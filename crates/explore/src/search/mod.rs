@@ -11,6 +11,7 @@ mod commit;
 mod crew;
 mod initial;
 mod inquiry;
+mod keys;
 mod ledger;
 mod pace;
 mod recent;
@@ -189,7 +190,8 @@ impl<'a> Search<'a> {
         let (batch, lane) = (pools[0].next(round), &mut self.lanes[0]);
         batch.expand(round, &mut lane.worker, sources, size);
         let threads = if batch.steps.len() >= STEPS_WORTH_SHARING { threads } else { 1 };
-        batch.prepare(round, lane, threads.min(self.intakes.len()));
+        batch.prepare(round, lane);
+        batch.finish(round, &mut self.lanes[..threads], threads.min(self.intakes.len()));
         self.commit(&mut [batch], threads)
     }
 

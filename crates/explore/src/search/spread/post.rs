@@ -157,7 +157,7 @@ pub fn unpack(round: Round, lanes: &mut [Lane], pools: &mut [Pool], packets: &mu
                 batch.parents.extend_from_slice(parents);
                 let translated = importer.translate(&lane.worker, rows, batch.steps.blanks(parents.len()));
                 translated.map_err(|stop| Halt::of(stop, Place::NOWHERE))?;
-                batch.prepare_arrivals(round, &mut lane.worker)?;
+                batch.prepare_arrivals(round, lane)?;
             }
         }
         Ok(())
