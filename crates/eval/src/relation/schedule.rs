@@ -1,5 +1,8 @@
 //! Chooses the unknowns one at a time, and tests each conjunct as soon as it can be.
 
+use std::collections::BTreeMap;
+
+use hashbrown::{HashMap, HashSet};
 use throng_model::{Binder, Expr, Kind, LocalId, Op, Span};
 
 use super::Rewriter;
@@ -29,7 +32,7 @@ pub(super) struct Schedule<'a, 'b> {
     conjuncts: Vec<Conjunct>,
     stages: Vec<Stage>,
     /// The unknowns that turned out to be constants.
-    constants: hashbrown::HashMap<LocalId, Expr>,
+    constants: HashMap<LocalId, Expr>,
     span: Span,
 }
 
@@ -51,7 +54,7 @@ impl<'a, 'b> Schedule<'a, 'b> {
     pub fn finish(mut self, arrays: &[(Expr, Expr)]) -> Expr {
         self.test_what_is_ready();
         while !self.unknowns.pending.is_empty() {
-            if !self.solve_an_equation() {
+            if !self.solve_for_constants() && !self.solve_an_equation() {
                 self.enumerate_one();
             }
             self.test_what_is_ready();
@@ -116,37 +119,61 @@ impl<'a, 'b> Schedule<'a, 'b> {
         }
     }
 
-    fn solve_an_equation(&mut self) -> bool {
-        let solved = self.conjuncts.iter().enumerate().find_map(|(index, conjunct)| {
-            let mut pending = self.unknowns.pending_in(conjunct);
-            let place = pending.next().filter(|_| pending.next().is_none())?;
-            Some((index, place, self.unknowns.solution(conjunct, place)?))
-        });
-        let Some((index, place, value)) = solved else { return false };
-        self.conjuncts.remove(index);
-        let value = self.with_finite_existentials(&value);
-        let target = self.unknowns.pending.remove(&place).expect("it was pending").place;
-        match (place, value.as_literal()) {
-            (Place::Local(local), Some(_)) => drop(self.constants.insert(local, value.clone())),
-            (Place::Local(local), None) => {
-                self.stages.push(Stage::Choose(local, Expr::op(Op::SetOf, [value.clone()], value.span)));
-            }
-            _ => self.stages.push(Stage::Test(target.binary(Op::Equal, value.clone()))),
-        }
-        if value.as_literal().is_some() {
-            self.propagate(place, &value);
-        }
-        true
+    /// The one unknown that a conjunct still has, and the value that it gives to that.
+    fn solution(&self, conjunct: &Conjunct) -> Option<(Place, Expr)> {
+        let mut pending = self.unknowns.pending_in(conjunct);
+        let place = pending.next().filter(|_| pending.next().is_none())?;
+        Some((place, self.unknowns.solution(conjunct, place)?))
     }
 
-    fn propagate(&mut self, place: Place, constant: &Expr) {
+    /// All at once, since an initial condition may have thousands and each round goes through all the conjuncts.
+    fn solve_for_constants(&mut self) -> bool {
+        let (mut solved, mut rest) = (BTreeMap::new(), Vec::new());
         for conjunct in std::mem::take(&mut self.conjuncts) {
-            if conjunct.mentions.contains(&place) {
-                let simpler = self.substitute(&conjunct.expr, &|other| (other == place).then(|| constant.clone()));
+            match self.solution(&conjunct) {
+                Some((place, value)) if value.as_literal().is_some() && !solved.contains_key(&place) => {
+                    solved.insert(place, value);
+                }
+                _ => rest.push(conjunct),
+            }
+        }
+        for (&place, value) in &solved {
+            match place {
+                Place::Local(local) => {
+                    self.unknowns.pending.remove(&place);
+                    self.constants.insert(local, value.clone());
+                }
+                _ => self.fix(place, value.clone()),
+            }
+        }
+        for conjunct in rest {
+            if conjunct.mentions.iter().any(|place| solved.contains_key(place)) {
+                let simpler = self.substitute(&conjunct.expr, &|place| solved.get(&place).cloned());
                 self.add(&simpler, conjunct.is_type);
             } else {
                 self.conjuncts.push(conjunct);
             }
+        }
+        !solved.is_empty()
+    }
+
+    fn solve_an_equation(&mut self) -> bool {
+        let solved = self.conjuncts.iter().enumerate().find_map(|(at, conjunct)| Some((at, self.solution(conjunct)?)));
+        let Some((index, (place, value))) = solved else { return false };
+        self.conjuncts.remove(index);
+        let value = self.with_finite_existentials(&value);
+        self.fix(place, value);
+        true
+    }
+
+    fn fix(&mut self, place: Place, value: Expr) {
+        let target = self.unknowns.pending.remove(&place).expect("it was pending").place;
+        match place {
+            Place::Local(local) => {
+                let span = value.span;
+                self.stages.push(Stage::Choose(local, Expr::op(Op::SetOf, [value], span)));
+            }
+            _ => self.stages.push(Stage::Test(target.binary(Op::Equal, value))),
         }
     }
 
@@ -196,10 +223,11 @@ impl<'a, 'b> Schedule<'a, 'b> {
         let stated = || self.conjuncts.iter().filter(|conjunct| !conjunct.is_type);
         let begun = stated().filter(|conjunct| self.unknowns.pending_in(conjunct).count() < conjunct.mentions.len());
         let mentioned = begun.chain(stated()).flat_map(|conjunct| self.unknowns.pending_in(conjunct));
-        let mut seen = std::collections::BTreeSet::new();
-        let mut order: Vec<_> =
-            mentioned.chain(self.unknowns.pending.keys().copied()).filter(|&place| seen.insert(place)).collect();
-        let defined = std::collections::BTreeSet::from_iter(defined);
+        let mut seen = HashSet::new();
+        let mut all: Vec<_> = self.unknowns.pending.keys().copied().collect();
+        all.sort_unstable();
+        let mut order: Vec<_> = mentioned.chain(all).filter(|&place| seen.insert(place)).collect();
+        let defined: HashSet<_> = defined.iter().collect();
         order.sort_by_cached_key(|place| defined.contains(place));
         order
     }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use hashbrown::{HashMap, HashSet};
 use throng_linear::{Constraint, Sum};
 use throng_model::{Binder, Expr, Kind, LocalId, Op, Pattern, VariableId};
 
@@ -73,9 +74,9 @@ pub(super) struct Conjunct {
 #[derive(Default)]
 pub(super) struct Unknowns {
     /// Those that are not yet chosen.
-    pub pending: BTreeMap<Place, Unknown>,
+    pub pending: HashMap<Place, Unknown>,
     /// The variables and cells that the relation lists.
-    listed: Vec<Place>,
+    listed: HashSet<Place>,
     atoms: BTreeMap<Place, Expr>,
     terms: usize,
 }
