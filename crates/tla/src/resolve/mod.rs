@@ -17,7 +17,7 @@ mod select;
 use std::rc::Rc;
 
 use hashbrown::{HashMap, HashSet};
-use throng_model::{DefinitionId, Diagnostic, Expr, LocalId, Model, Span};
+use throng_model::{DefinitionId, Diagnostic, Expr, LocalId, Model, ParameterId, Span, VariableId};
 
 use crate::config::Config;
 use crate::load::{Loaded, Loader, Origin};
@@ -43,6 +43,9 @@ pub struct Resolver {
     /// By instance, the definitions that stand for those of its variables that are not merely renamed.
     pub substituted: HashMap<usize, HashSet<DefinitionId>>,
     instances: usize,
+    /// The model's variables and parameters, by name.
+    variables: HashMap<Rc<str>, VariableId>,
+    parameters: HashMap<Rc<str>, ParameterId>,
     /// Where variables are declared. In an instance, their meanings do not tell them from constants.
     variable_sites: HashSet<Span>,
     /// Statements that are only level-checked.
@@ -74,6 +77,8 @@ impl Resolver {
             instantiated: HashMap::new(),
             substituted: HashMap::new(),
             instances: 0,
+            variables: HashMap::new(),
+            parameters: HashMap::new(),
             variable_sites: HashSet::new(),
             theorems: Vec::new(),
             may_shadow: false,

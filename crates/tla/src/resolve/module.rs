@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use throng_model::{Diagnostic, Parameter, ParameterId, Variable, VariableId};
+use throng_model::{Diagnostic, Parameter, Variable};
 
 use super::Resolver;
 use super::definition::Promises;
@@ -115,16 +115,14 @@ impl Resolver {
             if is_variable { self.keep_apart(name, substitute) } else { substitute }
         } else if is_variable {
             // Two extended modules may declare one name, and TLC then takes them to mean the same.
-            let known =
-                self.model.variables.iter().position(|known| known.name == text).map(|at| VariableId(at as u32));
+            let variable = Variable { name: text, span, declared: None };
             let variable =
-                known.unwrap_or_else(|| self.model.add_variable(Variable { name: text, span, declared: None }));
+                *self.variables.entry(name.name.clone()).or_insert_with(|| self.model.add_variable(variable));
             Meaning::new(Target::Variable(variable), arities, span)
         } else if *arity == 0 {
-            let known =
-                self.model.parameters.iter().position(|known| known.name == text).map(|at| ParameterId(at as u32));
             let parameter = Parameter { name: text, span, declared: None, value: None };
-            let parameter = known.unwrap_or_else(|| self.model.add_parameter(parameter));
+            let parameter =
+                *self.parameters.entry(name.name.clone()).or_insert_with(|| self.model.add_parameter(parameter));
             Meaning::new(Target::Parameter(parameter), arities, span)
         } else {
             self.operator_constant(name, arities)
