@@ -15,6 +15,7 @@ use crate::{memory, progress};
 
 /// Deeply nested values are compared, printed and dropped by recursion. Untouched pages cost nothing.
 const STACK_BYTES: usize = 256 << 20;
+const STARTING: &str = "starting";
 const TICK: Duration = Duration::from_millis(100);
 /// What the program needs besides the structures that `--memory` is about.
 const MEMORY_SLACK: u64 = 64 << 20;
@@ -36,7 +37,7 @@ pub fn supervise<T: Send + 'static>(
 ) -> Result<T, Box<Outcome>> {
     let started = Instant::now();
     IS_IDLE.store(false, Ordering::Relaxed);
-    let latest = Arc::new(Mutex::new(Latest { progress: Progress::Activity("starting".into()), statistics: None }));
+    let latest = Arc::new(Mutex::new(Latest { progress: Progress::Activity(STARTING.into()), statistics: None }));
     let control = control(limits, Arc::clone(&latest));
     let (sender, receiver) = channel();
     let job_control = control.clone();
@@ -51,7 +52,7 @@ pub fn supervise<T: Send + 'static>(
         }
         let Latest { progress, statistics } = latest.lock().expect("no holder panics").clone();
         asked_to_stop.take_if(|_| matches!(progress, Progress::Saving));
-        if let Some(reason) = overdue(&control, limits, &mut asked_to_stop) {
+        if let Some(reason) = overdue(&control, limits, &progress, &mut asked_to_stop) {
             break Err(Box::new(Outcome { statistics, unfinished: Some(reason), ..Outcome::default() }));
         }
         on_tick(&progress, started.elapsed());
@@ -99,7 +100,12 @@ fn control(limits: &Limits, latest: Arc<Mutex<Latest>>) -> Control {
 }
 
 /// Engines watch the limits themselves and can say more, so they get a moment. One long evaluation may not look up.
-fn overdue(control: &Control, limits: &Limits, asked_to_stop: &mut Option<Instant>) -> Option<Unfinished> {
+fn overdue(
+    control: &Control,
+    limits: &Limits,
+    progress: &Progress,
+    asked_to_stop: &mut Option<Instant>,
+) -> Option<Unfinished> {
     if let (Some(limit), Some(used)) = (control.memory, memory::held())
         && used > limit.saturating_add(limit / 8 + MEMORY_SLACK)
     {
@@ -109,6 +115,8 @@ fn overdue(control: &Control, limits: &Limits, asked_to_stop: &mut Option<Instan
     let grace = Duration::from_millis(match reason {
         _ if limits.is_saving => 120_000,
         Unfinished::Interrupted => 600,
+        // An engine that is still setting up has nothing to say.
+        _ if matches!(progress, Progress::Activity(activity) if activity == STARTING) => 600,
         _ => 2000,
     });
     (asked_to_stop.get_or_insert_with(Instant::now).elapsed() >= grace).then_some(reason)
