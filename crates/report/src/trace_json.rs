@@ -6,6 +6,9 @@ use throng_model::{Function, Trace, Value};
 use crate::Report;
 use crate::json::without_nulls;
 
+/// A part that is nested deeper is written as text, since JSON is written and read by recursion.
+const DEEPEST: usize = 1000;
+
 impl Report {
     /// A trace in the Informal Trace Format of Apalache and Quint.
     pub fn itf(&self, trace: &Trace) -> Json {
@@ -13,9 +16,9 @@ impl Report {
             let meta = json!({
                 "index": index,
                 "action": step.label.as_ref().map(|label| &self.model[label.action].name),
-                "arguments": step.label.as_ref().map(|label| self.itf_list(&label.arguments)),
+                "arguments": step.label.as_ref().map(|label| self.itf_list(&label.arguments, 0)),
             });
-            let values = trace.variables.iter().cloned().zip(step.state.iter().map(|value| self.itf_value(value)));
+            let values = trace.variables.iter().cloned().zip(step.state.iter().map(|value| self.itf_value(value, 0)));
             Json::from_iter([("#meta".to_owned(), without_nulls(meta))].into_iter().chain(values))
         });
         without_nulls(json!({
@@ -26,49 +29,58 @@ impl Report {
         }))
     }
 
-    fn itf_list(&self, values: &[Value]) -> Json {
-        values.iter().map(|value| self.itf_value(value)).collect()
+    fn itf_list(&self, values: &[Value], depth: usize) -> Json {
+        values.iter().map(|value| self.itf_value(value, depth)).collect()
     }
 
-    fn itf_value(&self, value: &Value) -> Json {
+    fn itf_value(&self, value: &Value, depth: usize) -> Json {
+        let inner = |part: &Value| self.itf_value(part, depth + 1);
+        let as_text = || tagged("#unserializable", self.notation.value(value).into());
         match value {
             Value::Bool(truth) => json!(truth),
             Value::Int(number) => json!({"#bigint": number.to_string()}),
             Value::Atom(text) | Value::Str(text) => json!(text.as_str()),
-            Value::Set(members) => json!({"#set": self.itf_list(members)}),
-            Value::Function(function) if function.is_sequence() => self.itf_list(&function.values),
-            Value::Function(function) if is_itf_record(function) => self.object(function, Self::itf_value).into(),
+            _ if depth == DEEPEST => as_text(),
+            Value::Set(members) => tagged("#set", self.itf_list(members, depth + 1)),
+            Value::Function(function) if function.is_sequence() => self.itf_list(&function.values, depth + 1),
+            Value::Function(function) if is_itf_record(function) => self.object(function, inner).into(),
             Value::Function(function) => {
-                let pairs = function.pairs().map(|(key, value)| json!([self.itf_value(key), self.itf_value(value)]));
-                json!({"#map": Json::from_iter(pairs)})
+                tagged("#map", function.pairs().map(|(key, value)| Json::from_iter([key, value].map(inner))).collect())
             }
-            Value::Real(_) | Value::Lazy(_) => json!({"#unserializable": self.notation.value(value)}),
+            Value::Real(_) | Value::Lazy(_) => as_text(),
         }
     }
 
     /// A trace as TLC's `-dumpTrace json` writes it: numbered states, and the steps between them.
     pub fn tlc_json(&self, trace: &Trace) -> Json {
-        self.plain_value(&self.model.trace_file_record(trace))
+        self.plain_value(&self.model.trace_file_record(trace), 0)
     }
 
     /// Sets and sequences are both arrays here, and every key is a string.
-    fn plain_value(&self, value: &Value) -> Json {
-        let array = |items: &[Value]| items.iter().map(|item| self.plain_value(item)).collect();
+    fn plain_value(&self, value: &Value, depth: usize) -> Json {
+        let inner = |part: &Value| self.plain_value(part, depth + 1);
+        let array = |items: &[Value]| items.iter().map(inner).collect();
         match value {
             Value::Bool(truth) => json!(truth),
             Value::Int(number) => json!(number),
             Value::Atom(text) | Value::Str(text) => json!(text.as_str()),
+            _ if depth == DEEPEST => json!(self.notation.value(value)),
             Value::Set(members) => array(members),
             Value::Function(function) if function.is_sequence() => array(&function.values),
-            Value::Function(function) => self.object(function, Self::plain_value).into(),
+            Value::Function(function) => self.object(function, inner).into(),
             Value::Real(_) | Value::Lazy(_) => json!(self.notation.value(value)),
         }
     }
 
-    fn object(&self, function: &Function, convert: fn(&Self, &Value) -> Json) -> Map<String, Json> {
+    fn object(&self, function: &Function, convert: impl Fn(&Value) -> Json) -> Map<String, Json> {
         let name = |key: &Value| if let Value::Str(text) = key { text.to_string() } else { self.notation.value(key) };
-        function.pairs().map(|(key, value)| (name(key), convert(self, value))).collect()
+        function.pairs().map(|(key, value)| (name(key), convert(value))).collect()
     }
+}
+
+/// `json!` would copy the contents, and so copy a nested value at each of its levels.
+fn tagged(tag: &str, contents: Json) -> Json {
+    Json::from_iter([(tag, contents)])
 }
 
 /// ITF reserves the field names that start with `#`.

@@ -36,6 +36,21 @@ fn a_trace_as_tlc_writes_it() {
 }
 
 #[test]
+fn a_very_deep_value_ends_as_text() {
+    let spec = r"VARIABLE v
+        RECURSIVE Wrap(_)
+        Wrap(n) == IF n = 0 THEN 7 ELSE {Wrap(n - 1)}
+        Init == v = Wrap(1002)
+        Next == UNCHANGED v
+        Empty == v = {}";
+    let sandbox = Sandbox::with_spec(spec, "INIT Init NEXT Next INVARIANT Empty");
+    for (format, end) in [("itf", r##"{"#unserializable":"{{7}}"}"##), ("tlc", r#"}}"]"#)] {
+        assert_eq!(sandbox.run(&format!("check M.tla --trace t.json --trace-format {format}")).status, 1);
+        assert!(sandbox.read("t.json").contains(end), "{format}");
+    }
+}
+
+#[test]
 fn the_state_graph_in_dot() {
     let sandbox = counter();
     assert_eq!(sandbox.run("check M.tla --dot g.dot").status, 0);
