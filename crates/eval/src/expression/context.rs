@@ -8,6 +8,8 @@ use crate::error::{Brief, Cause, Fault};
 
 /// How many calls a message lists.
 const LONGEST_CHAIN: usize = 8;
+/// How many names it lists for each call. A model that a front end has built may bind hundreds.
+const MOST_NAMES: usize = 24;
 
 impl Evaluator<'_> {
     /// Gives a fault the place of `expr`, unless it has one.
@@ -65,7 +67,9 @@ impl Evaluator<'_> {
         };
         known.sort_by_key(|(local, _)| self.model().locals.get(local.index()).map(|local| local.span));
         let name = |local: &LocalId| self.model().locals.get(local.index()).map_or("_", |local| &local.name);
-        (known.iter().map(|(local, value)| format!("{} = {}", name(local), Brief(value))).collect(), call)
+        let shown = known.iter().take(MOST_NAMES).map(|(local, value)| format!("{} = {}", name(local), Brief(value)));
+        let more = (known.len() > MOST_NAMES).then(|| format!("and {} more", known.len() - MOST_NAMES));
+        (shown.chain(more).collect(), call)
     }
 
     fn callee(&self, site: &Expr) -> &str {

@@ -82,8 +82,10 @@ impl<'a> Run<'a> {
 
     /// Takes a result that a loop may build on. Unlike recursion, a loop could nest values without bound.
     pub(super) fn round(&self, result: Value) -> Result<Value> {
-        self.rounds.set(self.rounds.get().wrapping_add(1));
-        if self.rounds.get().is_multiple_of(1 << 16) {
+        let rounds = self.rounds.get().wrapping_add(1);
+        self.rounds.set(rounds);
+        // A round may add many levels, so the first looks come early.
+        if rounds.is_multiple_of(1 << 16) || rounds >= 1 << 10 && rounds.is_power_of_two() {
             check_nesting(&result)?;
         }
         Ok(result)
