@@ -22,6 +22,24 @@ struct Layers {
     flows: Vec<Bound>,
 }
 
+/// Whether `number` is that of an option that holds, counting from `first`. It is found by halving, since the question
+/// is asked for each number.
+fn numbered(number: &Expr, first: usize, options: &[Expr]) -> Expr {
+    let span = number.span;
+    let given =
+        |op, bound: usize, rest| Expr::all([number.clone().binary(op, Expr::int(bound as i64, span)), rest], span);
+    match options {
+        [] => Expr::bool(false, span),
+        [only] => given(Op::Equal, first, only.clone()),
+        _ => {
+            let (low, high) = options.split_at(options.len() / 2);
+            let middle = first + low.len();
+            let (low, high) = (numbered(number, first, low), numbered(number, middle, high));
+            Expr::any([given(Op::Less, middle, low), given(Op::GreaterEqual, middle, high)], span)
+        }
+    }
+}
+
 impl<'a> Lowering<'a> {
     /// The next-state relation. It also adds the model's cases.
     pub fn step(&mut self) -> Expr {
@@ -62,9 +80,8 @@ impl<'a> Lowering<'a> {
         }
         let used: Vec<_> = uses.into_iter().map(|ways| Expr::any(ways, span)).collect();
         let wanted = self.local("case", span);
-        let is_wanted = |number: usize| Expr::local(wanted, span).binary(Op::Equal, Expr::int(number as i64, span));
-        let with_case = used.iter().enumerate().map(|(at, used)| Expr::all([is_wanted(at + 1), used.clone()], span));
-        conjuncts.push(Expr::any([is_wanted(0)].into_iter().chain(with_case), span));
+        let any_case = is_zero(Expr::local(wanted, span));
+        conjuncts.push(Expr::any([any_case, numbered(&Expr::local(wanted, span), 1, &used)], span));
         let action = self.model.add_action(Name { name: "step".into(), span });
         conjuncts.insert(moving, self.label(action, used, span));
 

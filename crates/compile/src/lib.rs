@@ -6,6 +6,7 @@
 //! The invariant: compiled code gives the reference evaluator's answer or none. Whenever it meets an error, a value
 //! that does not fit, or a construct that it does not cover, the [`Worker`] asks the reference evaluator instead.
 
+mod bits;
 mod code;
 mod constants;
 mod layout;
@@ -23,11 +24,18 @@ mod worker;
 
 pub use constants::true_prefix;
 pub use layout::Migration;
-pub use machine::{Machine, Options, Tier};
+pub use machine::{Machine, Options, TOO_DEEP, Tier};
 pub use portable::{Exporter, Importer, Malformed, export_state, import_state};
 pub use steps::Steps;
 pub use values::Disk;
 pub use worker::{Stop, Worker};
+
+/// Adds a word to a hash.
+#[inline]
+fn mix(hash: u64, word: u64) -> u64 {
+    let product = u128::from(hash ^ word) * 0x9e37_79b9_7f4a_7c15;
+    product as u64 ^ (product >> 64) as u64
+}
 
 /// Runs one level of a recursion whose depth the model decides.
 #[inline]

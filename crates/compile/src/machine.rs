@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
-use throng_eval::{Error, Fault, Instance};
+use throng_eval::{Error, Fault, Instance, MAX_NESTING};
 use throng_model::{Diagnostic, Expr, Span, State, Value};
 
 use crate::code::{FunctionId, Role, lower};
@@ -80,8 +80,11 @@ impl Shared {
         state: &mut [u64],
         operations: &Operations,
     ) -> Result<(), Stop> {
-        let values: Vec<_> =
-            values.iter().map(|value| operations.handle(value)).collect::<Option<_>>().ok_or_else(heap_full)?;
+        let values: Vec<_> = values
+            .iter()
+            .map(|value| operations.handle(value))
+            .collect::<Option<_>>()
+            .ok_or_else(|| refusal(operations))?;
         layout.pack(&values, state, operations).ok_or_else(|| {
             self.misfits.lock().push(values);
             Stop::Outgrown
@@ -89,8 +92,22 @@ impl Shared {
     }
 }
 
-pub fn heap_full() -> Error {
+/// The code of the error for a value that is nested too deep.
+pub const TOO_DEEP: &str = "too-deep";
+
+fn heap_full() -> Error {
     Fault::new("the states hold more than 16 GiB of different values").at(Span::NONE)
+}
+
+/// Why a value could not be interned.
+pub fn refusal(operations: &Operations) -> Error {
+    if !operations.heap().has_met_too_deep() {
+        return heap_full();
+    }
+    let span = operations.universe.instance.model().behaviour.as_ref().map_or(Span::NONE, |steps| steps.next.span);
+    let message = format!("a value in a state is nested more than {MAX_NESTING} levels deep");
+    let help = "does a step wrap a variable in a set, tuple or record each time, as `x' = <<x>>` does?";
+    Error { diagnostic: Diagnostic::error(TOO_DEEP, span, message).help(help).into(), assertion: false }
 }
 
 /// Generates and tests packed states. Each thread does so through a [`Worker`] of its own.

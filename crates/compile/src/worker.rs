@@ -8,7 +8,7 @@ use throng_model::{Span, State};
 
 use crate::Steps;
 use crate::layout::Layout;
-use crate::machine::{FIRST_PREDICATE, INITIAL, NEXT, Shared, VIEW, heap_full};
+use crate::machine::{FIRST_PREDICATE, INITIAL, NEXT, Shared, VIEW, refusal};
 use crate::portable::Scatter;
 use crate::run::{BATCH, Program, Run, Scratch};
 use crate::symmetry::{Canonicaliser, Symmetry};
@@ -231,7 +231,11 @@ impl Worker {
     fn key_of_values(&mut self, state: &[u64], key: &mut [u64]) -> Result<(), Stop> {
         let mut values: Items = match self.shared.instance().model().search.view {
             Some(_) => Items::from_slice(&[self.view(state)?]),
-            None => self.program.layout.unpack(state, &self.scratch.operations).ok_or_else(heap_full)?,
+            None => self
+                .program
+                .layout
+                .unpack(state, &self.scratch.operations)
+                .ok_or_else(|| refusal(&self.scratch.operations))?,
         };
         if let Symmetry::Listed(group) = &self.shared.symmetry {
             values = group.least_image(&values, &self.scratch.operations).ok_or_else(|| self.unpermutable())?;
@@ -256,7 +260,7 @@ impl Worker {
             .as_ref()
             .map(|view| instance.value(view, self.at(&values, None)))
             .transpose()?;
-        view.and_then(|view| operations.settle(operations.handle(&view)?)).ok_or_else(heap_full)
+        view.and_then(|view| operations.settle(operations.handle(&view)?)).ok_or_else(|| refusal(operations))
     }
 
     #[inline]

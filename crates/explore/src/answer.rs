@@ -90,7 +90,9 @@ impl<'a> Answer<'a> {
     }
 
     pub fn error(&mut self, error: Error, run: Vec<State>) {
-        let trace = self.replayed(run, None, None);
+        // The run to so deep a value could take gigabytes to show.
+        let is_shown = error.diagnostic.code != throng_compile::TOO_DEEP;
+        let trace = if is_shown { self.replayed(run, None, None) } else { None };
         match trace {
             Some(trace) if error.assertion => self.violation(ViolationKind::Assertion, None, trace, vec![error.into()]),
             _ => {

@@ -80,8 +80,7 @@ impl<'a> Analysis<'a> {
         sometimes.keep(all.as_ref().unwrap_or(&some), false);
         whole.slots.add(&sometimes);
         slots.add(&sometimes);
-        parts
-            .retain(|&mut part| self.terms.facts(part).slots.iter().all(|slot| !slots.iter().any(|read| read == slot)));
+        parts.retain(|&mut part| self.terms.facts(part).slots.iter().all(|(side, slot)| !slots.contains(side, slot)));
         let by_parts = Inputs { slots, names: whole.names.clone(), parts };
         let is_better = by_parts.arguments() <= MOST_ARGUMENTS && self.entropy(&by_parts) < self.entropy(&whole);
         (if is_better { by_parts } else { whole }, some)

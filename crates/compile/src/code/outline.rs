@@ -115,7 +115,7 @@ impl Outliner<'_> {
         let pays = inputs.arguments() <= MOST_ARGUMENTS
             && cost >= CHEAPEST_REMEMBERED * doubt
             && (surroundings.is_some_and(is_narrower) || is_repeated && role == Role::Value);
-        let key = self.key(term, &inputs, &writes).filter(|_| pays);
+        let key = pays.then(|| self.key(term, &inputs, (role != Role::Value).then_some(&writes))).flatten();
         if key.is_none() && !is_repeated {
             return None;
         }
@@ -130,9 +130,6 @@ impl Outliner<'_> {
         let (mut parts, mut done, mut cost) = (vec![term], 0, 0u32);
         while let Some(&part) = parts.get(done) {
             let (operands, facts) = (self.terms.operands(part), self.terms.facts(part));
-            if parts.len() >= LARGE_TERM as usize {
-                return (LARGE_TERM, self.terms.facts(term).cost);
-            }
             done += 1;
             if part != term && self.outlined.contains_key(&(part, Role::Value)) {
                 cost = cost.saturating_add(facts.cost.min(CHEAPEST_REMEMBERED));
@@ -142,6 +139,9 @@ impl Outliner<'_> {
                 cost = cost.saturating_add(facts.cost.saturating_sub(of_operands));
                 for &operand in operands.iter().filter(|&&operand| self.terms.facts(operand).cost > 0) {
                     parts.extend((!parts.contains(&operand)).then_some(operand));
+                    if parts.len() >= LARGE_TERM as usize {
+                        return (LARGE_TERM, self.terms.facts(term).cost);
+                    }
                 }
             }
         }
@@ -154,7 +154,7 @@ impl Outliner<'_> {
         }
         let definition = &self.terms.recursions[recursion as usize];
         let inputs = Rc::new(Inputs { names: definition.parameters.clone(), ..Inputs::default() });
-        let key = self.key(definition.body, &inputs, &SlotSet::default());
+        let key = self.key(definition.body, &inputs, None);
         let function = self.add(definition.body, Role::Value, inputs, key, None);
         self.functions[function as usize].is_recursive = true;
         self.recursions.insert(recursion, function);
@@ -179,10 +179,11 @@ impl Outliner<'_> {
         masks
     }
 
-    fn key(&self, term: Term, inputs: &Inputs, writes: &SlotSet) -> Option<Key> {
+    /// `writes` is for steps alone.
+    fn key(&self, term: Term, inputs: &Inputs, writes: Option<&SlotSet>) -> Option<Key> {
         let masks: Vec<_> = self.masks(&inputs.slots).into_iter().enumerate().filter(|&(_, mask)| mask != 0).collect();
         let (facts, length) = (self.terms.facts(term), masks.len() + inputs.arguments().div_ceil(2));
-        let writes = self.masks(writes)[..self.layout.width].to_vec();
+        let writes = writes.map_or(Vec::new(), |writes| self.masks(writes)[..self.layout.width].to_vec());
         (!facts.has_effect && length <= Key::LONGEST).then_some(Key { masks, writes, length, saving: facts.cost })
     }
 }

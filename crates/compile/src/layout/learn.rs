@@ -17,6 +17,8 @@ const WIDEST_CODE: u32 = 14;
 const FEW_RECORDS: usize = 48;
 /// A variable that holds more collections than this in a short sample will outgrow any dictionary.
 const FEW_COLLECTIONS: usize = 16;
+/// Spare bits make dictionaries large. With each this many variables, a part gets as few as if it had one more copy.
+const MANY_VARIABLES: usize = 128;
 
 /// How much room to leave for values that have not been seen.
 #[derive(Clone, Copy, PartialEq)]
@@ -160,7 +162,7 @@ impl Evidence<'_> {
             Some(old) if needed > old => needed + if place.copies == 1 { 4 } else { 2 },
             // One widening is as dear as several, so whatever is half full grows with it.
             Some(old) => old + u32::from(needed == old && may_grow),
-            None => match (place.copies, may_grow) {
+            None => match (place.copies.max(self.indexing.len() / MANY_VARIABLES), may_grow) {
                 (1, true) if values.len() > FEW_COLLECTIONS && values.iter().any(|value| value.is_node()) => u32::BITS,
                 (1, true) => (needed + 6).max(10),
                 (..=8, true) => (needed + 4).max(6),

@@ -93,21 +93,9 @@ impl Layout {
     }
 
     fn new(shapes: Vec<Arc<Shape>>) -> Layout {
-        fn add_slots(shape: &Shape, slots: &mut Vec<Slot>, filled: &mut Vec<u32>) {
-            let dictionary = match shape {
-                Shape::Split { cells, .. } => return cells.iter().for_each(|cell| add_slots(cell, slots, filled)),
-                Shape::Coded(dictionary) => Some(dictionary.clone()),
-                Shape::Raw => None,
-            };
-            let bits = dictionary.as_ref().map_or(u32::BITS, |dictionary| dictionary.bits());
-            let word = filled.iter().position(|used| used + bits <= u64::BITS).unwrap_or(filled.len());
-            filled.resize(filled.len().max(word + 1), 0);
-            slots.push(Slot { word, shift: filled[word], bits, dictionary });
-            filled[word] += bits;
-        }
-        let (mut slots, mut filled) = (Vec::new(), vec![0]);
-        shapes.iter().for_each(|shape| add_slots(shape, &mut slots, &mut filled));
-        Layout::placed(shapes, slots, filled.len())
+        let mut packer = Packer { slots: Vec::new(), filled: vec![0], first_with_room: [0; _] };
+        shapes.iter().for_each(|shape| packer.add(shape));
+        Layout::placed(shapes, packer.slots, packer.filled.len())
     }
 
     /// `slots` has one for each leaf of the shapes, in order.
@@ -174,6 +162,31 @@ impl Layout {
         let (_, values) = operations.pairs(value).filter(|(keys, _)| keys == domain)?;
         let mut parts = cell_starts(cells, start).zip(values);
         parts.try_for_each(|((cell, start), &value)| self.pack_part(cell, start, value, state, operations))
+    }
+}
+
+/// Puts each slot in the first word that has room for it.
+struct Packer {
+    slots: Vec<Slot>,
+    /// By word, the bits in use.
+    filled: Vec<u32>,
+    /// By the bits of a slot: no earlier word has room for it.
+    first_with_room: [usize; u32::BITS as usize + 1],
+}
+
+impl Packer {
+    fn add(&mut self, shape: &Shape) {
+        let dictionary = match shape {
+            Shape::Split { cells, .. } => return cells.iter().for_each(|cell| self.add(cell)),
+            Shape::Coded(dictionary) => Some(dictionary.clone()),
+            Shape::Raw => None,
+        };
+        let bits = dictionary.as_ref().map_or(u32::BITS, |dictionary| dictionary.bits());
+        let word = &mut self.first_with_room[bits as usize];
+        *word += self.filled[*word..].iter().take_while(|&used| used + bits > u64::BITS).count();
+        self.filled.resize(self.filled.len().max(*word + 1), 0);
+        self.slots.push(Slot { word: *word, shift: self.filled[*word], bits, dictionary });
+        self.filled[*word] += bits;
     }
 }
 

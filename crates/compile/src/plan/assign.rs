@@ -2,7 +2,7 @@
 
 use throng_model::Op;
 
-use super::sequence::{Rest, UNREAD};
+use super::sequence::Rest;
 use super::{Frame, Planner};
 use crate::layout::{Shape, cell_starts};
 use crate::terms::{Head, Local, Operands, Side, Term};
@@ -11,15 +11,20 @@ use crate::values::{Form, Handle, Primitive};
 /// Codes are joined as a small integer.
 const GROUP_BITS: u32 = 30;
 const MOST_NAMES: usize = 4;
+/// Each point of a step lists the next values that are read later. A step with more is left to the reference evaluator.
+const MOST_READ_AGAIN: usize = 1024;
 
 /// A head and its first operand, to be wrapped around the rest of the step.
 type Wrapper = (Head, Term);
 
 impl Planner<'_> {
-    pub(super) fn assign(&mut self, variable: usize, mut value: Term, rest: Rest, frame: &Frame) -> Term {
+    pub(super) fn assign(&mut self, variable: u32, mut value: Term, rest: Rest, frame: &Frame) -> Term {
         let layout = self.layout;
-        let (shape, start) = (&*layout.shapes[variable], layout.starts[variable]);
+        let (shape, start) = (&*layout.shapes[variable as usize], layout.starts[variable as usize]);
         let is_read = self.mentions(rest, variable);
+        if is_read && frame.next.len() >= MOST_READ_AGAIN {
+            return Term::FAIL;
+        }
         let mut wrappers = Vec::new();
         let mut faults = Operands::new();
         value = if frame.stores {
@@ -52,14 +57,17 @@ impl Planner<'_> {
             wrappers.push((Head::After, value));
         }
         let mut frame = frame.clone();
-        frame.next[variable] = read_as.or(Some(if is_read { value } else { UNREAD }));
+        frame.unassigned.remove(variable);
+        if is_read {
+            frame.next.add(variable, read_as.unwrap_or(value));
+        }
         let onward = self.proceed(rest, frame);
         wrappers.into_iter().rfold(onward, |onward, (head, operand)| self.terms.make(head, &[operand, onward]))
     }
 
     /// The name of a variable's whole next value. Its number lies past those of the slots.
-    pub(super) fn whole(&self, variable: usize, frame: &Frame) -> Local {
-        Local::Assigned { stage: frame.stage, slot: (self.layout.slots.len() + variable) as u32 }
+    pub(super) fn whole(&self, variable: u32, frame: &Frame) -> Local {
+        Local::Assigned { stage: frame.stage, slot: self.layout.slots.len() as u32 + variable }
     }
 
     /// The value with a term for each slot. `faults` gets what those terms no longer evaluate.

@@ -2,39 +2,26 @@
 
 mod assign;
 mod count;
+mod frame;
 mod indexing;
 mod sequence;
 
 use hashbrown::HashMap;
 pub use indexing::indexing;
 
+use self::frame::{Frame, Values};
+use crate::bits::Bits;
 use crate::layout::{Layout, Shape, cell_starts};
 use crate::terms::{Head, Local, Loop, Operands, Side, Term, Terms};
 use crate::values::Primitive;
-use throng_model::Op;
-
-/// What the variables stand for at one point of a step.
-#[derive(Clone, PartialEq, Eq, Hash)]
-struct Frame {
-    current: Vec<Term>,
-    /// Absent until assigned.
-    next: Vec<Option<Term>>,
-    stage: u16,
-    /// Whether assignments go into the successor.
-    stores: bool,
-    /// Whether the result is the truth of "there is a step", and not the steps.
-    tests: bool,
-}
-
-impl Frame {
-    fn variable(&self, variable: usize, side: Side) -> Term {
-        if side == Side::Current { self.current[variable] } else { self.next[variable].unwrap_or(Term::FAIL) }
-    }
-}
+use throng_model::{Op, VariableId};
 
 pub struct Planner<'a> {
     terms: &'a mut Terms,
     layout: &'a Layout,
+    variables: Bits,
+    /// By side and variable: the terms that read a packed state.
+    packed: [Vec<Term>; 2],
     /// By a term and what its variables stand for.
     placed: HashMap<(Term, Operands), Term>,
     sequencer: sequence::Sequencer,
@@ -42,25 +29,39 @@ pub struct Planner<'a> {
 
 impl<'a> Planner<'a> {
     pub fn new(terms: &'a mut Terms, layout: &'a Layout) -> Self {
-        Planner { terms, layout, placed: HashMap::new(), sequencer: sequence::Sequencer::default() }
+        let variables = (0..layout.shapes.len() as u32).collect();
+        let (packed, placed, sequencer) = Default::default();
+        let mut planner = Planner { terms, layout, variables, packed, placed, sequencer };
+        planner.packed = [Side::Current, Side::Next]
+            .map(|side| layout.variables().map(|(shape, start)| planner.slots(shape, start, side)).collect());
+        planner
     }
 
     pub fn steps(&mut self, action: Term, has_current_state: bool) -> Term {
-        let variables = self.layout.shapes.len();
-        let current = if has_current_state { self.packed(Side::Current) } else { vec![Term::FAIL; variables] };
-        self.sequence(action, Frame { current, next: vec![None; variables], stage: 0, stores: true, tests: false })
+        let current = (!has_current_state).then(Values::default);
+        self.sequence(action, Frame { stores: true, ..self.start_from(current) })
     }
 
     /// A term over one or two packed states.
     pub fn function_of_states(&mut self, term: Term) -> Term {
-        let next = self.packed(Side::Next).into_iter().map(Some).collect();
-        let frame = Frame { current: self.packed(Side::Current), next, stage: 0, stores: false, tests: true };
-        self.place(term, &frame)
+        let mut next = Values::default();
+        for variable in self.next_variables(term) {
+            next.add(variable, self.packed[Side::Next as usize][variable as usize]);
+        }
+        self.place(term, &Frame { next, tests: true, ..Frame::default() })
     }
 
-    fn packed(&mut self, side: Side) -> Vec<Term> {
-        let layout = self.layout;
-        layout.shapes.iter().zip(&layout.starts).map(|(shape, &start)| self.slots(shape, start, side)).collect()
+    /// The frame in which no variable is assigned.
+    fn start_from(&self, current: Option<Values>) -> Frame {
+        Frame { current, unassigned: self.variables.clone(), ..Frame::default() }
+    }
+
+    fn variable(&self, variable: VariableId, side: Side, frame: &Frame) -> Term {
+        match (side, &frame.current) {
+            (Side::Current, None) => self.packed[side as usize][variable.index()],
+            (Side::Current, Some(current)) => current.get(variable.0),
+            (Side::Next, _) => frame.next.get(variable.0),
+        }
     }
 
     fn slots(&mut self, shape: &Shape, start: u32, side: Side) -> Term {
@@ -72,12 +73,12 @@ impl<'a> Planner<'a> {
     /// The term's value, with the frame's terms for its variables. An action's parts become plain tests.
     fn place(&mut self, term: Term, frame: &Frame) -> Term {
         match self.terms.head(term) {
-            Head::Local(Local::Variable(variable, side)) => return frame.variable(variable.index(), side),
+            Head::Local(Local::Variable(variable, side)) => return self.variable(variable, side, frame),
             Head::Local(_) | Head::Constant(_) | Head::Fail => return term,
             _ => {}
         }
         let variables = self.terms.facts(term).locals.iter().filter_map(|local| match *local {
-            Local::Variable(variable, side) => Some(frame.variable(variable.index(), side)),
+            Local::Variable(variable, side) => Some(self.variable(variable, side, frame)),
             _ => None,
         });
         let key = (term, variables.collect());
@@ -93,9 +94,9 @@ impl<'a> Planner<'a> {
         let (head, mut operands) = self.terms.parts(term);
         let head = match head {
             Head::Enabled(side) => {
-                let current = (0..frame.current.len()).map(|variable| frame.variable(variable, side)).collect();
-                let (next, stage) = (vec![None; frame.next.len()], self.next_stage(frame));
-                return self.sequence(operands[0], Frame { current, next, stage, stores: false, tests: true });
+                let current = if side == Side::Current { frame.current.clone() } else { Some(frame.next.clone()) };
+                let stage = self.next_stage(frame);
+                return self.sequence(operands[0], Frame { stage, tests: true, ..self.start_from(current) });
             }
             Head::Compose => {
                 let stage = self.next_stage(frame);
@@ -115,8 +116,12 @@ impl<'a> Planner<'a> {
 
     /// A stage whose names are not in use in the frame.
     fn next_stage(&self, frame: &Frame) -> u16 {
-        let locals =
-            frame.current.iter().chain(frame.next.iter().flatten()).flat_map(|&term| &self.terms.facts(term).locals);
+        let locals = frame
+            .current
+            .iter()
+            .chain([&frame.next])
+            .flat_map(Values::terms)
+            .flat_map(|term| &self.terms.facts(term).locals);
         let stages =
             locals.filter_map(|local| if let Local::Assigned { stage, .. } = local { Some(*stage) } else { None });
         stages.fold(frame.stage, u16::max) + 1

@@ -2,7 +2,8 @@
 
 use hashbrown::HashMap;
 
-use super::{Frame, Planner};
+use super::{Frame, Planner, Values};
+use crate::bits::Bits;
 use crate::terms::{Head, Local, Loop, Operands, Side, Term};
 use crate::values::Handle;
 use throng_model::Op;
@@ -10,16 +11,14 @@ use throng_model::Op;
 /// How many points one layout's actions may expand to. What lies beyond is left to the reference evaluator.
 const FUEL: usize = 1 << 18;
 const MANY_EXPANSIONS: u32 = 128;
-/// Stands for the value of an assigned variable that nothing reads again.
-pub(super) const UNREAD: Term = Term::FAIL;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Task {
     Act(Term),
     /// The second half of a composition, and the frame in which the first began.
-    Second(Term, Frame),
+    Second(Term, Box<Frame>),
     /// After a composition, the current state is this one again.
-    Resume(Vec<Term>),
+    Resume(Option<Box<Values>>),
 }
 
 /// A list of tasks; `None` is the end of the step.
@@ -28,8 +27,8 @@ pub(super) type Rest = Option<usize>;
 struct Link {
     task: Task,
     rest: Rest,
-    /// By variable, whether this task or a later one mentions its next value.
-    mentions: Vec<bool>,
+    /// The variables whose next values this task or a later one mentions.
+    mentions: Bits,
     expansions: u32,
 }
 
@@ -56,11 +55,10 @@ impl Planner<'_> {
         if let Some(&link) = self.sequencer.known_links.get(&key) {
             return Some(link);
         }
-        let mut mentions: Vec<bool> =
-            (0..self.layout.shapes.len()).map(|variable| self.mentions(rest, variable)).collect();
+        let mut mentions = rest.map(|link| self.sequencer.links[link].mentions.clone()).unwrap_or_default();
         match key.0 {
-            Task::Act(term) => self.next_variables(term).for_each(|variable| mentions[variable] = true),
-            Task::Second(..) => mentions.fill(true),
+            Task::Act(term) => self.next_variables(term).for_each(|variable| mentions.insert(variable)),
+            Task::Second(..) => mentions = self.variables.clone(),
             Task::Resume(_) => {}
         }
         self.sequencer.links.push(Link { task: key.0.clone(), rest, mentions, expansions: 0 });
@@ -73,29 +71,27 @@ impl Planner<'_> {
         self.sequencer.most_expansions > MANY_EXPANSIONS
     }
 
-    pub(super) fn mentions(&self, rest: Rest, variable: usize) -> bool {
-        rest.is_some_and(|link| self.sequencer.links[link].mentions[variable])
+    pub(super) fn mentions(&self, rest: Rest, variable: u32) -> bool {
+        rest.is_some_and(|link| self.sequencer.links[link].mentions.contains(variable))
     }
 
-    fn next_variables(&self, term: Term) -> impl Iterator<Item = usize> {
+    pub(super) fn next_variables(&self, term: Term) -> impl Iterator<Item = u32> {
         self.terms.facts(term).locals.iter().filter_map(|local| match local {
-            Local::Variable(variable, Side::Next) => Some(variable.index()),
+            Local::Variable(variable, Side::Next) => Some(variable.0),
             _ => None,
         })
     }
 
     pub(super) fn proceed(&mut self, rest: Rest, mut frame: Frame) -> Term {
         let Some(link) = rest else {
-            return match (frame.tests, frame.next.contains(&None)) {
+            return match (frame.tests, !frame.unassigned.is_empty()) {
                 (true, _) => Term::TRUE,
                 (false, true) => Term::FAIL,
                 (false, false) => self.terms.make(Head::Emit, &[]),
             };
         };
         // Forgetting what is not read again lets the branches of an action share what follows them.
-        for (next, &mentioned) in frame.next.iter_mut().zip(&self.sequencer.links[link].mentions) {
-            *next = next.map(|value| if mentioned { value } else { UNREAD });
-        }
+        frame.next.keep(&self.sequencer.links[link].mentions);
         let key = (link, frame);
         if let Some(&step) = self.sequencer.steps.get(&key) {
             return step;
@@ -108,14 +104,12 @@ impl Planner<'_> {
         let (task, rest, frame) = (self.sequencer.links[link].task.clone(), self.sequencer.links[link].rest, &key.1);
         let step = crate::with_stack(|| match task {
             Task::Act(term) => self.act(term, rest, frame),
-            Task::Second(term, outer) => match frame.next.iter().copied().collect() {
-                Some(current) => {
-                    let rest = self.before(Task::Resume(outer.current.clone()), rest);
-                    self.then(term, rest, &Frame { current, ..outer })
-                }
-                None => Term::FAIL,
-            },
-            Task::Resume(current) => self.proceed(rest, Frame { current, ..frame.clone() }),
+            Task::Second(term, outer) if frame.unassigned.is_empty() => {
+                let rest = self.before(Task::Resume(outer.current.clone().map(Box::new)), rest);
+                self.then(term, rest, &Frame { current: Some(frame.next.clone()), ..*outer })
+            }
+            Task::Second(..) => Term::FAIL,
+            Task::Resume(current) => self.proceed(rest, Frame { current: current.map(|all| *all), ..frame.clone() }),
         });
         self.sequencer.steps.insert(key, step);
         step
@@ -128,7 +122,7 @@ impl Planner<'_> {
 
     fn act(&mut self, term: Term, rest: Rest, frame: &Frame) -> Term {
         let facts = self.terms.facts(term);
-        let may_assign = frame.next.contains(&None) || frame.tests && self.terms.head(term) == Head::Compose;
+        let may_assign = !frame.unassigned.is_empty() || frame.tests && self.terms.head(term) == Head::Compose;
         if !may_assign || !facts.assigns && !facts.branches {
             return self.guard(term, rest, frame);
         }
@@ -159,7 +153,7 @@ impl Planner<'_> {
                 self.for_each(local, set, body, frame)
             }
             (Head::Loop(Loop::Each, _), _)
-                if self.next_variables(term).any(|variable| frame.next[variable].is_none()) =>
+                if self.next_variables(term).any(|variable| frame.unassigned.contains(variable)) =>
             {
                 Term::FAIL
             }
@@ -169,12 +163,12 @@ impl Planner<'_> {
                 if frame.tests { body } else { self.terms.make(Head::Label(action), &[body]) }
             }
             (Head::Compose, &[first, second]) => {
-                let rest = self.before(Task::Second(second, frame.clone()), rest);
-                let (next, stage) = (vec![None; frame.next.len()], self.next_stage(frame));
-                self.then(first, rest, &Frame { next, stage, stores: false, ..frame.clone() })
+                let rest = self.before(Task::Second(second, frame.clone().into()), rest);
+                let (stage, start) = (self.next_stage(frame), self.start_from(frame.current.clone()));
+                self.then(first, rest, &Frame { stage, tests: frame.tests, ..start })
             }
             (Head::Assign | Head::AssignFrom, &[target, source]) => {
-                let Some(variable) = self.next_variables(target).find(|&variable| frame.next[variable].is_none())
+                let Some(variable) = self.next_variables(target).find(|&variable| frame.unassigned.contains(variable))
                 else {
                     return self.guard(term, rest, frame);
                 };

@@ -7,7 +7,7 @@ use throng_model::{LazySet, Rational64, State, Value};
 use super::chunks::{Chunk, chunks};
 use super::tag;
 use crate::layout::{Dictionary, Layout, Shape, Slot, cell_starts};
-use crate::machine::heap_full;
+use crate::machine::refusal;
 use crate::values::{Form, Handle, Items, Lazy, Operations};
 use crate::{Stop, Worker};
 
@@ -87,7 +87,7 @@ impl Importer {
         let translation = self.translation.get_or_insert_with(|| Translation::new(foreign, own));
         for (row, state) in rows.chunks_exact(foreign.width).zip(states) {
             if translation.apply(foreign, row, state, operations).is_none() {
-                return Err(worker.refuse(foreign.unpack(row, operations).ok_or_else(heap_full)?.to_vec()));
+                return Err(worker.refuse(foreign.unpack(row, operations).ok_or_else(|| refusal(operations))?.to_vec()));
             }
         }
         Ok(())

@@ -268,7 +268,7 @@ impl<'a> Specialiser<'a> {
     }
 
     /// Whether evaluating `body` can lead to `body` again, through definitions or the names beside it in `home`.
-    fn recurses(&mut self, body: &'a Expr, home: &Rc<Scope<'a>>) -> bool {
+    pub(super) fn recurses(&mut self, body: &'a Expr, home: &Rc<Scope<'a>>) -> bool {
         let model = self.instance.model();
         let is_global = Rc::ptr_eq(home, &self.root);
         if is_global && home.names.is_empty() && !self.leads_to_cycle(body) {

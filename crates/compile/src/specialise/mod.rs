@@ -2,6 +2,7 @@
 
 mod binders;
 mod calls;
+mod enabled;
 mod library;
 mod scope;
 
@@ -40,6 +41,7 @@ pub struct Specialiser<'a> {
     root: Rc<Scope<'a>>,
     constants: HashMap<DefinitionId, Option<Term>>,
     definitions: HashMap<(DefinitionId, Side), Term>,
+    enabled: HashMap<(DefinitionId, Side), enabled::Copies>,
     recursion: calls::Recursions<'a>,
     /// How many copies of the present expression unrolling makes.
     copies: usize,
@@ -56,6 +58,7 @@ impl<'a> Specialiser<'a> {
             root: Rc::default(),
             constants: HashMap::new(),
             definitions: HashMap::new(),
+            enabled: HashMap::new(),
             recursion: calls::Recursions::default(),
             copies: 1,
             effects: 0,
@@ -149,10 +152,7 @@ impl<'a> Specialiser<'a> {
             }
             Kind::Prime(inner) if is_current => self.term(inner, scope, Mode { side: Side::Next, acts: false }),
             Kind::Unchanged(inner) if is_current => self.unchanged(inner, scope, mode),
-            Kind::Enabled(action) => {
-                let action = self.term(action, scope, Mode { side: Side::Current, acts: true });
-                self.terms.make(Head::Enabled(mode.side), &[action])
-            }
+            Kind::Enabled(action) => self.enabled(action, scope, mode.side)?,
             Kind::Compose(first, second) if is_current => {
                 let parts = [first, second].map(|action| self.term(action, scope, Mode { acts: true, ..mode }));
                 self.terms.make(Head::Compose, &parts)

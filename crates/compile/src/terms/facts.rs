@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 use throng_model::Op;
 
 use super::{Head, Local, Loop, Side, Term, Terms};
+use crate::bits::Bits;
 use crate::values::{Lazy, Primitive};
 
 /// The assumed number of rounds of a loop.
@@ -42,34 +43,29 @@ impl Facts {
 
 /// A set of slots, each on a side.
 #[derive(Clone, Default, PartialEq)]
-pub struct SlotSet(SmallVec<[u64; 2]>);
+pub struct SlotSet(Bits);
 
 impl SlotSet {
     pub fn insert(&mut self, side: Side, slot: u32) {
-        let bit = slot as usize * 2 + side as usize;
-        self.0.resize(self.0.len().max(bit / 64 + 1), 0);
-        self.0[bit / 64] |= 1 << (bit % 64);
+        self.0.insert(slot * 2 + side as u32);
+    }
+
+    pub fn contains(&self, side: Side, slot: u32) -> bool {
+        self.0.contains(slot * 2 + side as u32)
     }
 
     pub fn add(&mut self, other: &SlotSet) {
-        self.0.resize(self.0.len().max(other.0.len()), 0);
-        self.0.iter_mut().zip(&other.0).for_each(|(word, other)| *word |= other);
+        self.0 = self.0.union(&other.0);
     }
 
     /// Keeps the slots that `other` has, or else those that it lacks.
     pub fn keep(&mut self, other: &SlotSet, common: bool) {
-        for (at, word) in self.0.iter_mut().enumerate() {
-            let theirs = other.0.get(at).copied().unwrap_or(0);
-            *word &= if common { theirs } else { !theirs };
-        }
+        self.0 = if common { self.0.intersection(&other.0) } else { self.0.difference(&other.0) };
     }
 
+    /// In no particular order.
     pub fn iter(&self) -> impl Iterator<Item = (Side, u32)> {
-        self.0.iter().zip(0..).flat_map(|(&word, at)| {
-            let rests = std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)));
-            let bits = rests.take_while(|&rest| rest != 0).map(move |rest| at * 64 + rest.trailing_zeros());
-            bits.map(|bit| (if bit % 2 == 0 { Side::Current } else { Side::Next }, bit / 2))
-        })
+        self.0.iter().map(|bit| (if bit % 2 == 0 { Side::Current } else { Side::Next }, bit / 2))
     }
 }
 

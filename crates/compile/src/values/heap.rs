@@ -16,6 +16,8 @@ use memmap2::{MmapOptions, MmapRaw};
 use parking_lot::Mutex;
 
 use super::Handle;
+use super::nesting::Nesting;
+use crate::mix;
 
 /// In 32-bit words: all that a handle can address. Only touched pages cost memory.
 const CAPACITY: usize = 1 << 32;
@@ -25,6 +27,8 @@ const CHUNK_WORDS: usize = 1024;
 const HUGE_PAGE: usize = 2 << 20;
 /// In bytes. From this size on, an index has a mapping of its own.
 const LARGE_INDEX: usize = 1 << 19;
+/// One new node in this many has its depth measured. Each level is a node, so a value is refused soon past the limit.
+const MEASURED_ONE_IN: u64 = 1 << 12;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u32)]
@@ -66,6 +70,7 @@ pub struct Heap {
     /// The bytes at the start of the arena that a file backs.
     paged: AtomicUsize,
     file: Mutex<Option<File>>,
+    nesting: Mutex<Nesting>,
     shards: [Shard; 1 << SHARD_BITS],
 }
 
@@ -131,8 +136,8 @@ impl Heap {
         #[cfg(target_os = "linux")]
         let _ = arena.advise_range(memmap2::Advice::HugePage, HUGE_PAGE, arena.len() - HUGE_PAGE);
         let (used_words, index_bytes) = (AtomicUsize::new(CHUNK_WORDS), AtomicUsize::new(0));
-        let heap =
-            Heap { arena, used_words, index_bytes, paged: 0.into(), file: None.into(), shards: Default::default() };
+        let (paged, file, nesting, shards) = Default::default();
+        let heap = Heap { arena, used_words, index_bytes, paged, file, nesting, shards };
         for shard in &heap.shards {
             heap.enlarge(shard, &mut shard.writer.0.lock()).ok_or(std::io::ErrorKind::OutOfMemory)?;
         }
@@ -201,7 +206,12 @@ impl Heap {
         })
     }
 
-    /// The one handle of this node; `None` if the heap is full.
+    /// Whether it has refused a value for its depth.
+    pub fn has_met_too_deep(&self) -> bool {
+        self.nesting.lock().is_exceeded
+    }
+
+    /// The one handle of this node; `None` if the heap is full, or finds the node nested too deep.
     #[inline]
     pub fn intern(&self, form: Form, detail: u32, items: &[Handle]) -> Option<Handle> {
         let node = Node { form, detail, items };
@@ -233,6 +243,9 @@ impl Heap {
 
     #[inline(never)]
     fn insert(&self, shard: &Shard, hash: u64, node: Node) -> Option<Handle> {
+        if (hash >> SHARD_BITS).is_multiple_of(MEASURED_ONE_IN) && !self.nesting.lock().admits(self, node) {
+            return None;
+        }
         let writer = &mut *shard.writer.0.lock();
         if writer.count * 8 >= writer.indexes.last()?.entries().len() * 5 {
             self.enlarge(shard, writer)?;
@@ -288,10 +301,6 @@ impl Heap {
 
 #[inline]
 fn hash(node: Node) -> u64 {
-    let mix = |hash: u64, word: u64| {
-        let product = u128::from(hash ^ word) * 0x9e37_79b9_7f4a_7c15;
-        product as u64 ^ (product >> 64) as u64
-    };
     let (pairs, rest) = node.items.as_chunks::<2>();
     let start = (u64::from(node.detail) << 32 | node.form as u64).wrapping_mul(0xd6e8_feb8_6659_fd93);
     let hash = pairs.iter().fold(start, |hash, [a, b]| mix(hash, u64::from(a.bits()) << 32 | u64::from(b.bits())));

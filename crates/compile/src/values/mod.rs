@@ -7,13 +7,14 @@ mod enumerate;
 mod functions;
 mod handle;
 mod heap;
+mod nesting;
 mod operations;
 mod sets;
 mod skeleton;
 
 pub use convert::Universe;
 pub use handle::Handle;
-pub use heap::{Disk, Form, Heap};
+pub use heap::{Disk, Form, Heap, Node};
 pub use operations::{Binary, Operations, Primitive};
 pub use sets::Lazy;
 

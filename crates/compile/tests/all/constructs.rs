@@ -143,6 +143,48 @@ fn a_row_of_independent_choices_is_not_multiplied_out() {
 }
 
 #[test]
+fn hundreds_of_variables() {
+    let all = |part: &dyn Fn(usize) -> String| (0..700).map(part).collect::<String>();
+    let (list, init) = (all(&|at| format!(", v{at}")), all(&|at| format!(r" /\ v{at} = {}", at % 2)));
+    let turn = all(&|at| format!(r" /\ v{at}' = v{}", (at + 1) % 700));
+    let flip =
+        all(&|at| if at % 233 == 0 { format!(r" /\ v{at}' = 1 - v{at}") } else { format!(r" /\ v{at}' = v{at}") });
+    assert_compiled(
+        &format!(
+            r"VARIABLES z{list}
+              Init == x = 0 /\ y = 0 /\ z = 0{init}
+              Turn == x < 3 /\ x' = x + 1{turn} /\ y' = v699' + v0' /\ z' = z
+              Flip == z = 0 /\ z' = 1{flip} /\ y' = v466' /\ x' = x
+              Next == Turn \/ Flip
+              HoldsEnabled == ENABLED <<Flip>>_<<x{list}>>
+              StepTurn == Turn"
+        ),
+        14,
+    );
+}
+
+#[test]
+fn a_large_action_is_tested_for_many_numbers() {
+    let steps: String = (0..300).map(|step| format!(r" \/ x + {step} = 3 * k - j")).collect();
+    let questions = (0..80).map(|k| {
+        format!(
+            r"Holds{k} == \E d \in 0..x : (ENABLED Move({k}, {})) = (d = y)  Step{k} == (ENABLED Move({k}, 1))'  ",
+            k % 7
+        )
+    });
+    assert_compiled(
+        &format!(
+            r"Init == x = 0 /\ y = 0
+              Move(k, j) == \E d \in 0..x : x' = d /\ y' = j /\ (x' + k) % 3 = y' % 4 /\ (FALSE{steps})
+              Next == x' = (x + 1) % 3 /\ y' = (y + 1) % 2
+              {}",
+            questions.collect::<String>()
+        ),
+        6,
+    );
+}
+
+#[test]
 fn many_nested_choices() {
     let choices: String =
         (0..60).map(|level| format!(r"\E c{level} \in x..(x + {}) : ", u8::from(level == 30))).collect();

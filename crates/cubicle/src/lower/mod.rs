@@ -92,7 +92,8 @@ pub fn lower<'a>(file: &'a File<'a>, options: &Options, model: &mut Model, diagn
 
     let variables: Vec<VariableId> = (0..lowerer.model.variables.len() as u32).map(VariableId).collect();
     let span = init.first().map_or(Span::NONE, |formula| formula.span);
-    let next = Expr::new(Kind::Or(steps.into_iter().map(|step| step.finish(&variables)).collect()), Span::NONE);
+    let places: Vec<_> = variables.iter().map(|&id| variable(id, lowerer.model[id].span)).collect();
+    let next = Expr::new(Kind::Or(steps.into_iter().map(|step| step.finish(&places)).collect()), Span::NONE);
     let init = Expr::new(Kind::Relation(variables, Expr::all(init, span)), span);
     model.behaviour = Some(Behaviour { init, next, fairness: Vec::new() });
     model.search.ints = options.ints;

@@ -20,9 +20,11 @@ pub struct Step {
 }
 
 impl Step {
-    pub fn finish(self, variables: &[VariableId]) -> Expr {
+    /// `variables` has them all, in order. The steps share them, since each lists nearly all.
+    pub fn finish(self, variables: &[Expr]) -> Expr {
         let span = self.span;
-        let kept = variables.iter().filter(|id| !self.assigned.contains(id)).map(|&id| variable(id, span));
+        let kept = variables.iter().zip(0..).filter(|&(_, id)| !self.assigned.contains(&VariableId(id)));
+        let kept = kept.map(|(variable, _)| variable.clone());
         let frame = Expr::new(Kind::Unchanged(Expr::op(Op::Tuple, kept, span)), span);
         let body = Expr::all(self.conjuncts.into_iter().chain([frame]), span);
         bound(Binder::Exists, self.bounds, Expr::new(Kind::Action(self.action, self.arguments, body), span), span)

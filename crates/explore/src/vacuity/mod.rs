@@ -134,9 +134,10 @@ pub(crate) fn warnings(
     if ledger.counts.coverage.contains(&0) {
         let actions = model.actions.iter().zip(&ledger.counts.coverage).zip(marks::countable(model, &behaviour.next));
         let unused = actions.filter(|&((_, &count), is_countable)| count == 0 && is_countable);
+        let mut namesakes = hashbrown::HashMap::<_, usize>::new();
+        model.actions.iter().for_each(|action| *namesakes.entry(&action.name).or_default() += 1);
         warnings.extend(unused.map(|((action, _), _)| {
-            let has_namesakes = model.actions.iter().filter(|other| other.name == action.name).count() > 1;
-            let part = if has_namesakes { "this part of " } else { "" };
+            let part = if namesakes[&action.name] > 1 { "this part of " } else { "" };
             never_taken(&format!("{part}`{}`", action.name), action.span, HERE)
         }));
     }

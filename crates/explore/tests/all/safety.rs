@@ -167,6 +167,16 @@ fn a_search_without_end_stops_at_its_limits() {
 }
 
 #[test]
+fn a_value_that_nests_ever_deeper_is_refused() {
+    for (open, close) in [("<<", ">>"), ("{", "}"), ("[inner |-> ", "]"), ("(", " :> 0)")] {
+        let body = format!("VARIABLE x  Init == x = <<>>  Next == x' = {}x{}", open.repeat(20), close.repeat(20));
+        let outcome = check(&body, "INIT Init NEXT Next");
+        assert_eq!((outcome.verdict, &*outcome.diagnostics[0].code), (Verdict::Error, "too-deep"), "{open}");
+        assert!(outcome.error_trace.is_none() && counts(&outcome).0 >= 5000);
+    }
+}
+
+#[test]
 fn typed_model_values_can_be_compared_only_with_their_like_and_untyped_ones() {
     let definitions = r"CONSTANTS A, B, None  VARIABLES x, y
         Init == x = None /\ y = None
