@@ -60,7 +60,10 @@ impl Operations {
             self.function(self.sorted_set(&all(&function.domain)?)?, &values)
         };
         let lazy = |kind, operands: &[&Value]| {
-            self.lazy(kind, &operands.iter().map(|value| self.handle(value)).collect::<Option<Items>>()?)
+            self.lazy(
+                kind,
+                &crate::with_stack(|| operands.iter().map(|value| self.handle(value)).collect::<Option<Items>>())?,
+            )
         };
         let small = match value {
             Value::Bool(truth) => Some(Handle::bool(*truth)),

@@ -171,7 +171,7 @@ fn a_value_that_nests_ever_deeper_is_refused() {
     for (open, close) in [("<<", ">>"), ("{", "}"), ("[inner |-> ", "]"), ("(", " :> 0)")] {
         let body = format!("VARIABLE x  Init == x = <<>>  Next == x' = {}x{}", open.repeat(20), close.repeat(20));
         let outcome = check(&body, "INIT Init NEXT Next");
-        assert_eq!((outcome.verdict, &*outcome.diagnostics[0].code), (Verdict::Error, "too-deep"), "{open}");
+        assert_eq!((outcome.verdict, outcome.diagnostics[0].code), (Verdict::Error, "too-deep"), "{open}");
         assert!(outcome.error_trace.is_none() && counts(&outcome).0 >= 5000);
     }
 }
