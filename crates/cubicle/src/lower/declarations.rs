@@ -1,6 +1,6 @@
 //! Types, variables, and the sets that make an instance.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use throng_model::{
     Diagnostic, Expr, Formula, Model, Op, Parameter, ParameterId, Span, Type, Value, Variable, VariableId,
@@ -46,6 +46,7 @@ impl<'a, 'm> Lowerer<'a, 'm> {
         let mut lowerer = Lowerer {
             model,
             diagnostics,
+            reported: HashSet::new(),
             types,
             names: HashMap::from(truths.map(|(name, value)| (name, Entity::Constructor(value, BOOL)))),
             broken: Vec::new(),

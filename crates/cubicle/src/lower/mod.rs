@@ -5,7 +5,7 @@ mod formula;
 mod term;
 mod transition;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use throng_model::{
     Behaviour, Diagnostic, Expr, Formula, Kind, Model, Op, ParameterId, Property, PropertyKind, Span, Value, VariableId,
@@ -50,6 +50,8 @@ enum Entity {
 struct Lowerer<'a, 'm> {
     model: &'m mut Model,
     diagnostics: &'m mut Vec<Diagnostic>,
+    /// The places and messages of the errors so far. A predicate repeats its errors at each use.
+    reported: HashSet<(Span, String)>,
     types: Vec<TypeInfo<'a>>,
     names: HashMap<&'a str, Entity>,
     /// The names whose declarations had errors. Their uses add nothing to report.
@@ -138,7 +140,7 @@ impl<'a> Lowerer<'a, '_> {
     fn report(&mut self, result: Parsed<()>) {
         if let Err(error) = result
             && !(error.code == "unknown-name" && self.broken.contains(&self.model.sources.text(error.span)))
-            && !self.diagnostics.contains(&error)
+            && self.reported.insert((error.span, error.message.clone()))
         {
             self.diagnostics.push(*error);
         }
