@@ -80,22 +80,32 @@ impl fmt::Debug for Symbol {
 pub struct Symbols {
     table: HashMap<Box<str>, Symbol>,
     model_values: Vec<Symbol>,
+    has_typed_atoms: bool,
 }
 
 impl Symbols {
-    /// The symbol for a text of the model; a new one ranks after all earlier ones.
-    pub fn intern(&mut self, text: &str) -> Symbol {
-        let rank = self.table.len() as u32;
-        self.table.entry_ref(text).or_insert_with(|| Symbol(Arc::new((rank, text.into(), None)))).clone()
+    /// A table in which an atom that is named like `A_1` has the type `A`, as a model value of TLA+ does.
+    pub fn with_typed_atoms() -> Symbols {
+        Symbols { has_typed_atoms: true, ..Symbols::default() }
     }
 
-    /// Like `intern`, for a model value of TLA+: one that is named like `A_1` has the type `A`.
-    pub fn intern_model_value(&mut self, text: &str) -> Symbol {
-        let mut symbol = self.intern(text);
-        if let &[letter, b'_', _, ..] = text.as_bytes() {
-            symbol = Symbol(Arc::new((symbol.0.0, text.into(), Some(letter))));
+    fn symbol(&self, rank: u32, text: &str) -> Symbol {
+        let letter = if let &[letter, b'_', _, ..] = text.as_bytes() { Some(letter) } else { None };
+        Symbol(Arc::new((rank, text.into(), letter.filter(|letter| self.has_typed_atoms && letter.is_ascii()))))
+    }
+
+    /// The symbol for a text of the model; a new one ranks after all earlier ones.
+    pub fn intern(&mut self, text: &str) -> Symbol {
+        self.table.get(text).cloned().unwrap_or_else(|| {
+            let symbol = self.symbol(self.table.len() as u32, text);
             self.table.insert(text.into(), symbol.clone());
-        }
+            symbol
+        })
+    }
+
+    /// Like `intern`, for a model value of TLA+.
+    pub fn intern_model_value(&mut self, text: &str) -> Symbol {
+        let symbol = self.intern(text);
         if !self.model_values.contains(&symbol) {
             self.model_values.push(symbol.clone());
         }
@@ -109,7 +119,7 @@ impl Symbols {
 
     /// The symbol for a computed text. Those that the model lacks rank last, alphabetically, whatever the timing.
     pub fn get(&self, text: &str) -> Symbol {
-        self.table.get(text).cloned().unwrap_or_else(|| Symbol(Arc::new((u32::MAX, text.into(), None))))
+        self.table.get(text).cloned().unwrap_or_else(|| self.symbol(u32::MAX, text))
     }
 
     /// The model's symbols, by rank.

@@ -9,7 +9,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use hashbrown::HashMap;
-use throng_model::{Diagnostic, Model, Span};
+use throng_model::{Diagnostic, Model, Span, Symbols};
 
 use crate::syntax::ast::{Ident, Module, Unit};
 use crate::syntax::{Parsed, Parser, lexer};
@@ -56,7 +56,7 @@ impl<'a> Loader<'a> {
         Loader {
             files,
             folders: [own].into_iter().chain(options.libraries.iter().cloned()).collect(),
-            model: Model::default(),
+            model: Model { symbols: Symbols::with_typed_atoms(), ..Model::default() },
             diagnostics: Vec::new(),
             incomplete: false,
             modules: HashMap::new(),

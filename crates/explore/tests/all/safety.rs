@@ -178,17 +178,19 @@ fn a_value_that_nests_ever_deeper_is_refused() {
 
 #[test]
 fn typed_model_values_can_be_compared_only_with_their_like_and_untyped_ones() {
-    let definitions = r"CONSTANTS A, B, None  VARIABLES x, y
+    let definitions = r#"CONSTANTS A, B, None  VARIABLES x, y
         Init == x = None /\ y = None
         Next == x' \in A \cup {None} /\ y' \in B \cup {None}
         Typed == x \in A \cup {None} /\ (x = None \/ \E a \in A : x = a)
-        Mixed == x # y \/ x = None   Constant == \A b \in B : x # b   Number == x # 1   Member == x \notin Nat";
+        Mixed == x # y \/ x = None   Constant == \A b \in B : x # b   Number == x # 1   Member == x \notin Nat
+        T == INSTANCE TLCExt   Made == x # T!TLCModelValue("C_" \o "1")   Named == x # T!TLCModelValue("C_2")
+        Alike == x # T!TLCModelValue("A_" \o "3")"#;
     let constants = "CONSTANTS A = {A_1, A_2} None = None B = {B_1} INIT Init NEXT Next";
     for tier in [throng_compile::Tier::Interpreted, throng_compile::Tier::Native] {
         let options = Options { tier, ..Options::default() };
         let verdict =
             |name| check_with(definitions, &format!("{constants} INVARIANT {name}"), &options, &workers(1)).verdict;
-        assert_eq!(verdict("Typed"), Verdict::Holds);
-        assert_eq!(["Mixed", "Constant", "Number", "Member"].map(verdict), [Verdict::Error; 4]);
+        assert_eq!(["Typed", "Alike"].map(verdict), [Verdict::Holds; 2]);
+        assert_eq!(["Mixed", "Constant", "Number", "Member", "Made", "Named"].map(verdict), [Verdict::Error; 6]);
     }
 }
