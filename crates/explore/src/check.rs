@@ -134,6 +134,13 @@ impl Checker<'_, '_> {
         let is_exhaustive = matches!(result, Ok(true));
         match result {
             Err(Halt::Unfinished(reason)) => self.break_off(*reason),
+            // Without room for values any evaluation can fail, and the model is not at fault.
+            Err(Halt::Incident(incident))
+                if incident.cause.is_error()
+                    && let Some(limit) = self.search.space.machine.exhaustion() =>
+            {
+                self.answer.give_up(Unfinished::OutOfMethod(limit));
+            }
             Err(Halt::Failed(error)) => self.answer.outcome.diagnostics.push(*error),
             ending => {
                 if let Err(Halt::Incident(incident)) = ending {

@@ -207,10 +207,8 @@ impl<'a> Run<'a> {
             }
         }
         self.hand_over()?;
-        let width = self.program.layout.width;
-        if memo::list_parts(list).1 >= hubs::SHORTEST
-            && let (Some(turn), false) = (self.turn, self.is_recording)
-        {
+        let (width, is_long) = (self.program.layout.width, memo::list_parts(list).1 >= hubs::SHORTEST);
+        if is_long && let (Some(turn), false) = (self.turn, self.is_recording) {
             let Scratch { hubs, words, remembered, .. } = self.scratch;
             list = hubs.abridge((list, turn), &words[2 * width..], &key.writes, remembered);
         }
@@ -224,6 +222,9 @@ impl<'a> Run<'a> {
             3 => lay(3, draft, &key.writes, changes, out),
             4 => lay(4, draft, &key.writes, changes, out),
             _ => lay(width, draft, &key.writes, changes, out),
+        }
+        if is_long {
+            self.scratch.tidy(self.program);
         }
         Some(Handle::TRUE)
     }

@@ -40,8 +40,6 @@ struct Known<'a> {
     count: StateId,
     key_width: Option<usize>,
     wants_targets: bool,
-    /// The most that a table may come to hold. All make room for it, so that they grow side by side and not in turn.
-    fullest: usize,
 }
 
 fn offered(batches: &[&mut Batch], list: usize) -> usize {
@@ -59,7 +57,7 @@ impl Intake {
         self.found.clear();
         self.oldest = NONE;
         let offered = offered(batches, list);
-        tables.iter_mut().for_each(|table| table.reserve(offered.max(known.fullest.saturating_sub(table.len()))));
+        tables.iter_mut().for_each(|table| table.reserve(offered));
         let answers = std::mem::take(&mut self.inquiry.answers);
         let mut later_answers = answers.get(self.inquiry.used..).unwrap_or_default();
         for (index, batch) in batches.iter().enumerate() {
@@ -190,8 +188,7 @@ impl<'a> Room<'a> {
 pub fn admit(store: &mut Store, intakes: &mut [Intake], batches: &mut [&mut Batch], wants_targets: bool) -> StateId {
     let (count, width, key_width) = (store.len(), store.states.width(), store.key_width());
     let identities = store.keys.as_ref().unwrap_or(&store.states);
-    let known =
-        Known { words: identities.words(), width: identities.width(), count, key_width, wants_targets, fullest: 0 };
+    let known = Known { words: identities.words(), width: identities.width(), count, key_width, wants_targets };
     let intakes = &mut intakes[..batches[0].probes.len()];
 
     if let ([intake], [batch]) = (&mut *intakes, &mut *batches) {
@@ -202,9 +199,12 @@ pub fn admit(store: &mut Store, intakes: &mut [Intake], batches: &mut [&mut Batc
         by_width!(width, room.fill(batch, width, key_width));
     } else {
         let sizes = store.tables.iter().enumerate().map(|(shard, table)| table.len() + offered(batches, shard));
-        let known = Known { fullest: sizes.max().unwrap_or(0), ..known };
-        let shards = intakes.iter_mut().zip(store.tables.chunks_mut(1));
-        at_home(shards, |shard, (intake, table)| intake.take(table, known, batches, shard));
+        // All make room for as much as the fullest, so that they grow side by side and not in turn.
+        let (fullest, shards) = (sizes.max().unwrap_or(0), intakes.iter_mut().zip(&mut store.tables));
+        at_home(shards, |shard, (intake, table)| {
+            table.reserve(fullest - table.len());
+            intake.take(std::slice::from_mut(table), known, batches, shard);
+        });
         place(store, intakes, batches);
         let shards = intakes.iter_mut().zip(&mut store.tables);
         at_home(shards, |_, (intake, table)| intake.renumber(table, batches, count));

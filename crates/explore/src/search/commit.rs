@@ -119,10 +119,6 @@ impl Search<'_> {
     /// Notes a round's violations, or ends the search at the first.
     #[cold]
     fn note_incidents(&mut self, batches: &mut [&mut Batch], failures: Vec<(StateId, Cause)>) -> Result<(), Halt> {
-        // Without room for values, any evaluation can fail, and the model is not at fault.
-        if let Some(limit) = self.space.machine.exhaustion() {
-            return Err(Unfinished::OutOfMethod(limit).into());
-        }
         for event in ledger::events(batches, failures) {
             if !self.rules.retire(&event.incident.cause) {
                 continue;

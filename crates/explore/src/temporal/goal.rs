@@ -54,6 +54,11 @@ impl Goal {
         Goal { conditions, rest: Ltl::all(rest) }
     }
 
+    /// Whether a prefix meets it, if that leaves the automaton discharged.
+    pub fn has_prefixes(&self) -> bool {
+        self.conditions.is_empty()
+    }
+
     /// Goals whose disjunction is the formula. All that a finite prefix can show comes first, as one goal, so that
     /// one search finds the shortest such prefix.
     pub fn alternatives(formula: Ltl) -> Vec<Goal> {

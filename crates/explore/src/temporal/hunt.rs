@@ -46,11 +46,16 @@ impl BadPrefix {
 
 /// The states on cycles that are fair to the specification. All goals share them.
 #[derive(Default)]
-pub struct FairStates(OnceLock<Result<Fair, Halt>>);
+pub struct FairStates(OnceLock<Result<Option<Fair>, Halt>>);
 
 impl FairStates {
-    pub fn get(&self, liveness: &Liveness, reader: &mut Reader) -> Result<&Fair, Halt> {
-        self.0.get_or_init(|| fair_states(liveness, Quest::All, reader)).as_ref().map_err(Halt::clone)
+    /// `None` after an error in some state. That counts only if a goal makes the state matter, as it does in a sweep.
+    fn get(&self, liveness: &Liveness, reader: &mut Reader) -> Result<Option<&Fair>, Halt> {
+        let find = || match fair_states(liveness, Quest::All, reader) {
+            Err(Halt::Incident(_)) => Ok(None),
+            found => found.map(Some),
+        };
+        self.0.get_or_init(find).as_ref().map(Option::as_ref).map_err(Halt::clone)
     }
 }
 
@@ -69,7 +74,7 @@ pub fn hunt(
         product: Product::new(liveness.automaton(goal), reader.labels)?,
         reader,
         conditions: liveness.conditions(goal),
-        has_prefixes: goal.conditions.is_empty(),
+        has_prefixes: goal.has_prefixes(),
     };
     if let Some(end) = hunt.explore(liveness.is_machine_closed)? {
         let (mut steps, prefix) = hunt.bad_prefix(end)?;
@@ -81,7 +86,7 @@ pub fn hunt(
         if product.memory(node).is_transient {
             return Ok(false);
         }
-        let fair_states = fair_states.get(liveness, reader)?;
+        let Some(fair_states) = fair_states.get(liveness, reader)? else { return Ok(true) };
         if node.is_multiple_of(NODES_PER_RELEASE) {
             fair_states.release();
         }
@@ -95,7 +100,6 @@ struct Hunt<'a, 'r> {
     product: Product,
     reader: &'a mut Reader<'r>,
     conditions: Vec<Condition>,
-    /// Whether a prefix can meet the goal, if it leaves the automaton discharged.
     has_prefixes: bool,
 }
 

@@ -154,7 +154,7 @@ impl Liveness {
         if !request.wants_loops && !self.is_machine_closed {
             return Findings::default();
         }
-        let is_wanted = |goal: &&Goal| request.wants_loops || (goal.conditions.is_empty() && goal.rest.is_guarantee());
+        let is_wanted = |goal: &&Goal| request.wants_loops || (goal.has_prefixes() && goal.rest.is_guarantee());
         let labels = Labels::new(&self.atoms, explored, request.control, request.needs_level);
         let open: Vec<_> =
             self.requirements.iter().filter(|required| request.settled.get(required.property) != Some(&true)).collect();

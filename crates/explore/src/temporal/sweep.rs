@@ -57,6 +57,7 @@ fn bits(mark: Mark) -> impl Iterator<Item = u32> {
         .map(Mark::trailing_zeros)
 }
 
+/// A later state gets no bit, and the first pass gives up at the end of the block in which it meets one.
 fn mark_of(memory: u32) -> Mark {
     if (memory as usize) < MOST_MEMORIES { 1 << memory } else { 0 }
 }
@@ -98,7 +99,7 @@ impl Suspects {
         let mut hands: Vec<_> =
             readers.iter_mut().map(|reader| Hand::new(reader, suspects.automaton.clone())).collect();
 
-        let ends_at_prefix = goal.conditions.is_empty() && liveness.is_machine_closed;
+        let ends_at_prefix = goal.has_prefixes() && liveness.is_machine_closed;
         for block in blocks(labels) {
             let crew = crew(&mut hands, &block);
             share(crew, block, |hand, states| hand.spread(&suspects.marks, states)).ok()?;

@@ -113,3 +113,17 @@ fn under_a_view_a_loop_closes_up_to_the_view() {
     assert_eq!(check(body, "SPECIFICATION Spec VIEW View PROPERTY Grows").verdict, Verdict::Holds);
     assert_eq!(lasso(&check(body, "SPECIFICATION Spec VIEW View PROPERTY Rests")), (vec![0, 1, 2], Some(0)));
 }
+
+#[test]
+fn a_faulty_fairness_action_counts_only_where_it_matters_whatever_the_memory() {
+    let body = r"VARIABLES x, y
+        Next == x < 3 /\ x' = x + 1 /\ y' = y
+        Spec == x = 0 /\ y \in 1..20000 /\ [][Next]_<<x, y>> /\ WF_x(Next) /\ WF_x(6 \div (3 - x) > 0 /\ Next)
+        Arrives == <>(x = 3)   Passes == <>(x = 4)";
+    for (threads, memory) in [(1, None), (32, Some(24 << 20))] {
+        let (options, control) = (Default::default(), throng_model::Control { memory, ..crate::workers(threads) });
+        let config = |name| format!("SPECIFICATION Spec CHECK_DEADLOCK FALSE PROPERTY {name}");
+        let verdict = |name| crate::check_with(body, &config(name), &options, &control).verdict;
+        assert_eq!(["Arrives", "Passes"].map(verdict), [Verdict::Holds, Verdict::Error]);
+    }
+}
