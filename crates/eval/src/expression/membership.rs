@@ -69,9 +69,13 @@ impl Evaluator<'_> {
                 })
             }
             Kind::Prime(inner) => self.with_primed_test(inner, env, then),
-            _ => match self.descend(set, env, |inner, env| self.with_part(inner, env, then))? {
-                Some(result) => Ok(result),
-                None => self.with_plain_test(set, env, then),
+            _ => match self.branch(set, env) {
+                Ok(Some(branch)) => self.with_part(branch, env, then),
+                Ok(None) => match self.unfold(set, env, |inner, env| self.with_part(inner, env, then))? {
+                    Some(result) => Ok(result),
+                    None => self.with_plain_test(set, env, then),
+                },
+                Err(fault) => then(&|_| Err(fault.clone())),
             },
         }
     }

@@ -78,6 +78,7 @@ fn membership_builds_no_set() {
         <<(-1..2) \cap Positive, Positive \cap (-1..2), (-1..2) \ Positive>> --> <<{1, 2}, {1, 2}, {-1, 0}>>
         LET S == (SUBSET (1..60)) \ {{}} IN <<{} \in S, {5} \in S, {{1}, {2}} \subseteq S>> --> <<FALSE, TRUE, TRUE>>
         3 \in [big |-> Positive].big --> TRUE
+        1 \in {2} \ (CASE FALSE -> {}) --> FALSE
         1 \in {1, 1 \div 0} --> TRUE",
     );
 }
