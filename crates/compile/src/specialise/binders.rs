@@ -161,7 +161,7 @@ impl<'a> Specialiser<'a> {
         (1..=count as i32).map(component).collect()
     }
 
-    fn over(&mut self, kind: Loop, set: Term, depth: u32, body: Body<Self>) -> Term {
+    pub(super) fn over(&mut self, kind: Loop, set: Term, depth: u32, body: Body<Self>) -> Term {
         let Some((set, members)) = self.worth_unrolling(kind, set) else {
             let local = Local::Bound(depth);
             let value = self.terms.local(local);

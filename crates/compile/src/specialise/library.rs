@@ -33,12 +33,27 @@ impl<'a> Specialiser<'a> {
         let [items, start, next] = match (native, &*values) {
             (Native::FoldSet, &[start, set]) => [self.members(set), start, apply(self, &names)],
             (Native::FoldLeft, &[start, items]) => [self.sequence(items), start, apply(self, &[names[1], names[0]])],
-            (Native::FoldFunction | Native::FoldFunctionOnSet, &[start, function, ref keys @ ..]) => {
+            (Native::FoldFunction | Native::FoldSeq | Native::FoldFunctionOnSet, &[start, function, ref keys @ ..]) => {
                 let domain = self.terms.op(Op::Domain, &[function]);
                 let keys = keys.first().map_or(domain, |&keys| self.members(keys));
                 let value = self.terms.op(Op::Apply, &[function, names[0]]);
                 let next = apply(self, &[value, names[1]]);
                 [self.terms.after(&[domain], keys), start, self.terms.after(&[value], next)]
+            }
+            (Native::FoldRight, &[items, start]) => {
+                let (items, one) = (self.sequence(items), self.terms.constant(Handle::ONE));
+                let length = self.terms.op(Op::Length, &[items]);
+                let later = self.terms.op(Op::Subtract, &[length, names[0]]);
+                let index = self.terms.op(Op::Add, &[later, one]);
+                let value = self.terms.op(Op::Apply, &[items, index]);
+                let next = apply(self, &[value, names[1]]);
+                [self.terms.op(Op::Domain, &[items]), start, next]
+            }
+            (Native::Quantify, &[set]) => {
+                let test = &mut |this: &mut Self, member, depth| this.apply_to_values(operator, &[member], depth, mode);
+                let counted = self.over(Loop::Filter, set, scope.depth, test);
+                let counted = self.members(counted);
+                return Some(self.terms.op(Op::Cardinality, &[counted]));
             }
             (Native::SelectSeq, &[items]) => {
                 let parts = [self.sequence(items), apply(self, &names[..1])];
@@ -70,6 +85,10 @@ impl<'a> Specialiser<'a> {
             (Native::Assert, &[condition, message]) => {
                 let passed = self.terms.make(Head::If, &[condition, Term::TRUE, Term::FAIL]);
                 self.terms.after(&[message], passed)
+            }
+            // The other two operands serve only the definition in TLA+.
+            (Native::BitAnd | Native::BitOr | Native::BitXor, &[left, right, ..]) => {
+                self.terms.primitive(Primitive::Native(native), &[left, right])
             }
             _ if native.is_pure() => self.terms.primitive(Primitive::Native(native), values),
             _ => self.with_context(native, values),

@@ -117,7 +117,8 @@ impl Terms {
         facts.unsettled = match head {
             Head::Constant(value) => self.operations.lazy_parts(value).is_some(),
             Head::If | Head::After | Head::Let(_) | Head::Mark(_) => any(|part| part.unsettled),
-            Head::Primitive(Primitive::Lazy(_) | Primitive::Native(_)) | Head::Native { .. } => true,
+            Head::Primitive(native @ Primitive::Native(_)) => native.binary().is_none(),
+            Head::Primitive(Primitive::Lazy(_)) | Head::Native { .. } => true,
             _ => combines_sets && any(|part| part.unsettled),
         };
         facts.filters_lazy = match head {
@@ -159,7 +160,8 @@ fn own_cost(head: Head, operands: u32) -> u32 {
         Head::Primitive(Primitive::Op(Op::Equal | Op::Apply)) | Head::Code { .. } | Head::Emit => 2,
         Head::Primitive(Primitive::Table(_) | Primitive::Op(Op::SetOf)) | Head::Update => 8 + operands,
         Head::Primitive(Primitive::Lazy(Lazy::Functions | Lazy::Product | Lazy::Subsets | Lazy::Sequences)) => 8,
-        Head::Primitive(Primitive::Native(_)) | Head::Native { .. } | Head::Recur { .. } => 50,
+        Head::Primitive(native @ Primitive::Native(_)) if native.binary().is_none() => 50,
+        Head::Native { .. } | Head::Recur { .. } => 50,
         Head::Primitive(_) => 3,
         Head::Loop(Loop::Filter | Loop::Subsequence | Loop::Map | Loop::Function, _) => 24,
         Head::Loop(..) | Head::Fold { .. } => 8,

@@ -69,6 +69,14 @@ impl Primitive {
                 })
             };
         }
+        macro_rules! bitwise {
+            ($native:ident, $op:tt) => {
+                entry!(|ops, a, b| {
+                    let small = a.as_int().zip(b.as_int()).and_then(|(a, b)| Handle::int(a $op b));
+                    small.or_else(|| ops.apply(Primitive::Native(Native::$native), &[a, b]))
+                })
+            };
+        }
         Some(match self {
             Primitive::Op(Op::Add) => arithmetic!(Add, |a, b| Handle::int(a + b)),
             Primitive::Op(Op::Subtract) => arithmetic!(Subtract, |a, b| Handle::int(a - b)),
@@ -77,6 +85,9 @@ impl Primitive {
             Primitive::Op(Op::Modulo) => arithmetic!(Modulo, |a, b| (b > 0).then(|| Handle::int(a.rem_euclid(b)))?),
             Primitive::Op(Op::Less) => arithmetic!(Less, |a, b| Some(Handle::bool(a < b))),
             Primitive::Op(Op::LessEqual) => arithmetic!(LessEqual, |a, b| Some(Handle::bool(a <= b))),
+            Primitive::Native(Native::BitAnd) => bitwise!(BitAnd, &),
+            Primitive::Native(Native::BitOr) => bitwise!(BitOr, |),
+            Primitive::Native(Native::BitXor) => bitwise!(BitXor, ^),
             Primitive::Op(Op::Equal) => entry!(|ops, a, b| ops.equal(a, b)),
             Primitive::Op(Op::In) => entry!(|ops, a, b| ops.contains(b, a).map(Handle::bool)),
             Primitive::Op(Op::SubsetEq) => entry!(|ops, a, b| ops.is_subset(a, b)),

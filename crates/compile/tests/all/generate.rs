@@ -46,6 +46,10 @@ fn forms(kind: char) -> (&'static [&'static str], &'static [&'static str]) {
                 "FoldLeft(LAMBDA #t, # : 2 * #t + #, $I, $Q)",
                 "Map(LAMBDA # : $I#, $I)",
                 "FoldFunction(+, 0, $F)",
+                "FoldRight(LAMBDA #, #t : 2 * #t + #, $Q, $I)",
+                "FoldSeq(LAMBDA #, #t : 2 * #t + #, $I, $Q)",
+                "Quantify($S, LAMBDA # : $B#)",
+                "(($I & $I) | ($I ^^ $I))",
                 "(LET RECURSIVE #f(_) #f(#) == IF # <= 0 THEN $I ELSE $I# + #f(# - 1) IN #f($K))",
             ],
         ),
@@ -258,7 +262,7 @@ impl Writer {
         let step = self.expression('B', 3);
         format!(
             "---- MODULE Random ----
-EXTENDS Integers, Sequences, FiniteSets, TLC, FiniteSetsExt, SequencesExt, Functions
+EXTENDS Integers, Sequences, FiniteSets, TLC, FiniteSetsExt, SequencesExt, Functions, Bitwise
 CONSTANTS a, b, nil
 VARIABLES {names}
 RECURSIVE Total(_)
