@@ -27,7 +27,7 @@ pub use layout::Migration;
 pub use machine::{Machine, Options, TOO_DEEP, Tier};
 pub use portable::{Exporter, Importer, Malformed, export_state, import_state};
 pub use steps::Steps;
-pub use values::Disk;
+pub use values::{Disk, map_over};
 pub use worker::{Stop, Worker};
 
 /// Adds a word to a hash.

@@ -25,8 +25,13 @@ fn digest<'a>(lines: impl IntoIterator<Item = &'a str>) -> String {
 
 impl Question {
     /// Fails if the answer could change with something that has no digest.
-    pub fn new(instance: &Instance, behaviour: &Behaviour, options: &Options) -> Result<Question, Diagnostic> {
-        if Effects::of(instance.model()).ordered {
+    pub fn new(
+        instance: &Instance,
+        behaviour: &Behaviour,
+        effects: Effects,
+        options: &Options,
+    ) -> Result<Question, Diagnostic> {
+        if effects.ordered {
             let message =
                 "a model that sets registers or reads the search's counts can be neither saved nor spread over hosts";
             return Err(Diagnostic::error("checkpoint", Span::NONE, message));

@@ -31,7 +31,7 @@ impl Setting {
         let (Some(behaviour), true) = (&instance.model().behaviour, checkpoints.is_some() || mesh.is_some()) else {
             return Ok(Setting::default());
         };
-        let mut question = match Question::new(instance, behaviour, options) {
+        let mut question = match Question::new(instance, behaviour, plan.effects, options) {
             Err(_) if mesh.is_none() && checkpoints.is_some_and(|wishes| wishes.is_optional) => {
                 return Ok(Setting::default());
             }

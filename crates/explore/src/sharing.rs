@@ -8,7 +8,6 @@ use std::sync::atomic::Ordering::Relaxed;
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
-use crate::incident::Halt;
 use crate::store::StateId;
 
 const STATES_PER_CLAIM: usize = 1024;
@@ -48,21 +47,21 @@ pub fn at_home<T: Send>(tools: impl IntoIterator<Item = T>, job: impl Fn(usize, 
 
 /// Does a job on all of `states`, with a thread for each of `tools`. Each gets its parts in ascending order.
 #[inline]
-pub fn share<T: Send>(
+pub fn share<T: Send, E: Send + Sync>(
     tools: &mut [T],
     states: Range<StateId>,
-    job: impl Fn(&mut T, Range<StateId>) -> Result<(), Halt> + Sync,
-) -> Result<(), Halt> {
+    job: impl Fn(&mut T, Range<StateId>) -> Result<(), E> + Sync,
+) -> Result<(), E> {
     if let [tool] = tools {
         return job(tool, states);
     }
-    let (cursor, threads, halt) = (Cursor::new(states), tools.len(), OnceLock::new());
+    let (cursor, threads, failure) = (Cursor::new(states), tools.len(), OnceLock::new());
     at_home(tools, |_, tool| {
         let mut claims =
-            std::iter::from_fn(|| cursor.claim(STATES_PER_CLAIM, threads).filter(|_| halt.get().is_none()));
+            std::iter::from_fn(|| cursor.claim(STATES_PER_CLAIM, threads).filter(|_| failure.get().is_none()));
         if let Err(own) = claims.try_for_each(|states| job(tool, states)) {
-            halt.get_or_init(|| own);
+            failure.get_or_init(|| own);
         }
     });
-    halt.into_inner().map_or(Ok(()), Err)
+    failure.into_inner().map_or(Ok(()), Err)
 }

@@ -63,6 +63,18 @@ pub trait Disk {
     fn write(&self, file: &File, bytes: &[u8], offset: u64) -> std::io::Result<()>;
 }
 
+/// Puts the start of a file in the place of some memory.
+///
+/// # Safety
+/// The memory must be whole pages of a mapping that the caller owns, and nothing that points into it may see its
+/// contents change. The file must have that many bytes, and no other writer.
+pub unsafe fn map_over(start: *mut u8, bytes: usize, file: &File) -> std::io::Result<()> {
+    let (access, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_SHARED | libc::MAP_FIXED);
+    // SAFETY: the caller's promise.
+    let mapped = unsafe { libc::mmap(start.cast(), bytes, access, flags, file.as_raw_fd(), 0) };
+    if mapped == libc::MAP_FAILED { Err(std::io::Error::last_os_error()) } else { Ok(()) }
+}
+
 pub struct Heap {
     arena: MmapRaw,
     used_words: AtomicUsize,
@@ -177,10 +189,8 @@ impl Heap {
         // SAFETY: the range lies within the mapping, and nobody writes to it while the shards are locked.
         let nodes = unsafe { std::slice::from_raw_parts(self.arena.as_ptr().add(start), end - start) };
         disk.write(file, nodes, start as u64)?;
-        let (access, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_SHARED | libc::MAP_FIXED);
         // SAFETY: the file now has these very bytes, so readers see no change, and by `Disk` nothing else changes it.
-        let mapped = unsafe { libc::mmap(self.arena.as_mut_ptr().cast(), end, access, flags, file.as_raw_fd(), 0) };
-        assert!(mapped != libc::MAP_FAILED, "cannot map a scratch file: {}", std::io::Error::last_os_error());
+        unsafe { map_over(self.arena.as_mut_ptr(), end, file) }.expect("cannot map a scratch file");
         self.paged.store(end, Release);
         Ok(())
     }

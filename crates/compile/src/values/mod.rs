@@ -14,7 +14,7 @@ mod skeleton;
 
 pub use convert::Universe;
 pub use handle::Handle;
-pub use heap::{Disk, Form, Heap, Node};
+pub use heap::{Disk, Form, Heap, Node, map_over};
 pub use operations::{Binary, Operations, Primitive};
 pub use sets::Lazy;
 

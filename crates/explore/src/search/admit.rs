@@ -5,8 +5,10 @@
 
 use std::iter::repeat;
 
-use super::batch::{Batch, Probe, each_batch};
+use super::batch::Batch;
+use super::crew::each_batch;
 use super::inquiry::Inquiry;
+use super::offer::Probe;
 use crate::sharing::at_home;
 use crate::store::{Lookup, NONE, StateId, Store, Table, by_width, fixed, prefetch, prefetch_to_write, same, shard_of};
 

@@ -5,12 +5,11 @@ use std::ops::Range;
 use throng_compile::{Steps, Stop, Worker};
 
 use super::crew::{Lane, Pool};
-use super::recent::Recent;
+use super::offer::Probe;
 use super::{Ledger, Rules, STEPS_WORTH_SHARING, Space};
 use crate::incident::{Cause, Halt, Incident, Place, poll};
 use crate::plan::Scope;
-use crate::sharing::at_home;
-use crate::store::{Edges, NONE, StateId, Store, by_width, fixed, hash, prefetch_to_write, shard_of};
+use crate::store::{Edges, NONE, StateId, Store, by_width};
 
 /// The steps for each thread in a round. A large search can afford a few times as many, which keeps each thread longer
 /// among states that share their work.
@@ -21,13 +20,6 @@ const STATES_PER_POLL: usize = 32;
 pub const STEPS_PER_POLL: usize = 128;
 /// A batch that had more steps gives its memory back.
 const RETAINED_STEPS: usize = 1 << 20;
-
-/// A step to look up in the seen set.
-#[derive(Clone, Copy, Default)]
-pub struct Probe {
-    pub hash: u32,
-    pub step: u32,
-}
 
 /// What is being expanded.
 #[derive(Clone, Copy)]
@@ -100,7 +92,7 @@ pub struct Batch {
     /// If there are several lists, and identities are short: those of each list. A thread then reads no other's.
     pub copies: Vec<Vec<u64>>,
     /// The thread that has listed them.
-    thread: usize,
+    pub thread: usize,
     pub generated: u64,
     pub coverage: Vec<u64>,
 
@@ -120,23 +112,6 @@ pub struct Batch {
     pub targets: Vec<StateId>,
     /// What it adds to the graph.
     pub edges: Edges,
-}
-
-/// Does a job on each batch with its index and its part of `extras`, where it can on the thread that has made it.
-#[inline]
-pub fn each_batch<T: Send>(
-    batches: &mut [&mut Batch],
-    extras: impl IntoIterator<Item = T>,
-    job: impl Fn(usize, &mut Batch, T) + Sync,
-) {
-    let is_alone = batches.len() == 1;
-    let all = batches.iter_mut().zip(extras).enumerate();
-    if is_alone {
-        return all.for_each(|(index, (batch, extra))| job(index, batch, extra));
-    }
-    let mut shares: Vec<_> = std::iter::repeat_with(Vec::new).take(rayon::current_num_threads()).collect();
-    all.for_each(|one| shares[one.1.0.thread].push(one));
-    at_home(shares, |_, share| share.into_iter().for_each(|(index, (batch, extra))| job(index, batch, extra)));
 }
 
 impl Batch {
@@ -326,49 +301,6 @@ impl Batch {
         Ok(())
     }
 
-    /// Fills in `offered`, with the hashes of the states.
-    #[inline]
-    fn sift<const W: usize>(&mut self, recent: Option<&mut Recent>) {
-        let (state, mut start) = (|step: u32| fixed::<W>(self.steps.state(step as usize)), 0);
-        self.offered.clear();
-        for end in self.outside.iter().copied().chain([self.steps.len() as u32]) {
-            self.offered.extend((start..end).map(|step| Probe { hash: hash(state(step)), step }));
-            start = end + 1;
-        }
-        recent.into_iter().for_each(|recent| recent.drop_repeats(&mut self.offered, state));
-    }
-
-    #[inline]
-    fn list(&mut self, round: Round, lanes: &mut [Lane], count: usize) {
-        if let Some(width) = round.space.store.key_width() {
-            self.find_keys(round, lanes, width);
-        }
-        self.probes.resize_with(count, Vec::new);
-        self.thread = rayon::current_thread_index().unwrap_or(0);
-        if let [list] = &mut self.probes[..] {
-            self.copies.clear();
-            return std::mem::swap(list, &mut self.offered);
-        }
-        let store = &round.space.store;
-        by_width!(store.identities().width(), self.deal(store.key_width()));
-    }
-
-    #[inline]
-    fn deal<const W: usize>(&mut self, key_width: Option<usize>) {
-        let (count, mut copies) = (self.probes.len(), std::mem::take(&mut self.copies));
-        copies.resize_with(if W == 0 { 0 } else { count }, Vec::new);
-        self.probes.iter_mut().for_each(recycle);
-        copies.iter_mut().for_each(recycle);
-        for &probe in &self.offered {
-            let shard = shard_of(probe.hash, count);
-            self.probes[shard].push(probe);
-            if W > 0 {
-                copies[shard].extend_from_slice(fixed::<W>(self.identity(probe.step as usize, key_width)));
-            }
-        }
-        self.copies = copies;
-    }
-
     pub fn source_of(&self, step: usize) -> StateId {
         self.first_source + self.ends.partition_point(|&end| end as usize <= step) as StateId
     }
@@ -393,11 +325,4 @@ impl Batch {
             }
         }
     }
-}
-
-/// Empties a list that another thread has read, and takes its memory back from that thread's cache all at once.
-#[inline]
-fn recycle<T>(list: &mut Vec<T>) {
-    prefetch_to_write(list);
-    list.clear();
 }

@@ -3,8 +3,8 @@
 use throng_model::Unfinished;
 
 use super::admit::admit;
-use super::batch::{Batch, Round, each_batch};
-use super::crew::{self, Lane};
+use super::batch::{Batch, Round};
+use super::crew::{self, Lane, each_batch};
 use super::{STEPS_PER_BATCH, STEPS_PER_STATE, Saver, Search, Space, inquiry, ledger};
 use crate::facts;
 use crate::incident::{Cause, Halt};

@@ -88,6 +88,23 @@ impl Pool {
     }
 }
 
+/// Does a job on each batch with its index and its part of `extras`, where it can on the thread that has made it.
+#[inline]
+pub fn each_batch<T: Send>(
+    batches: &mut [&mut Batch],
+    extras: impl IntoIterator<Item = T>,
+    job: impl Fn(usize, &mut Batch, T) + Sync,
+) {
+    let is_alone = batches.len() == 1;
+    let all = batches.iter_mut().zip(extras).enumerate();
+    if is_alone {
+        return all.for_each(|(index, (batch, extra))| job(index, batch, extra));
+    }
+    let mut shares: Vec<_> = std::iter::repeat_with(Vec::new).take(rayon::current_num_threads()).collect();
+    all.for_each(|one| shares[one.1.0.thread].push(one));
+    at_home(shares, |_, share| share.into_iter().for_each(|(index, (batch, extra))| job(index, batch, extra)));
+}
+
 /// Expands a prefix of `sources` on all threads, in batches of about `size` steps. `work` is what came before.
 pub fn expand<'a>(
     round: Round,

@@ -5,7 +5,8 @@ use std::io;
 use rayon::prelude::*;
 
 use super::admit::Intake;
-use super::batch::{Batch, Probe};
+use super::batch::Batch;
+use super::offer::Probe;
 use crate::store::{Archive, NONE, StateId, Store, by_width, fixed, shard_of};
 
 /// How many probes ahead the filter is fetched.

@@ -4,8 +4,9 @@
 use parking_lot::Mutex;
 use throng_compile::{Steps, Stop, Worker};
 
-use super::batch::{Batch, Probe, Round, STEPS_PER_POLL};
+use super::batch::{Batch, Round, STEPS_PER_POLL};
 use super::crew::Lane;
+use super::offer::Probe;
 use crate::incident::{Halt, Place, poll};
 use crate::sharing::at_home;
 use crate::store::hash;

@@ -13,6 +13,7 @@ mod initial;
 mod inquiry;
 mod keys;
 mod ledger;
+mod offer;
 mod pace;
 mod recent;
 mod resuming;

@@ -1,7 +1,7 @@
 //! The states that one thread has generated lately. Most duplicates are close together, and stopping them here, in the
 //! core's own cache, spares a canonical form, a look in the seen set, and a trip to a disk or to another host.
 
-use super::batch::Probe;
+use super::offer::Probe;
 use crate::store::{prefetch, same, scaled};
 
 const MOST_WORDS: usize = 1 << 16;

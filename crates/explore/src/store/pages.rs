@@ -9,11 +9,10 @@ use std::alloc::{Layout, handle_alloc_error};
 use std::fs::File;
 use std::io;
 use std::marker::PhantomData;
-use std::os::fd::AsRawFd;
 
 use bytemuck::Pod;
 use memmap2::{MmapMut, MmapOptions};
-use throng_compile::Disk;
+use throng_compile::{Disk, map_over};
 
 use super::Scratch;
 
@@ -164,12 +163,9 @@ impl<T: Pod> Pages<T> {
         let mut memory = Memory::zeroed(bytes);
         let start = memory.start();
         if let (Some((file, mapped)), Memory::Map(_), true) = (&mut self.spilled, &memory, on_disk > 0) {
-            let (access, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_SHARED | libc::MAP_FIXED);
             // SAFETY: this replaces a part of a mapping that nothing points into yet. The file has that many bytes, and
             // since it has no name, nothing else can change them.
-            if unsafe { libc::mmap(start.cast(), on_disk, access, flags, file.as_raw_fd(), 0) } == libc::MAP_FAILED {
-                return Err(io::Error::last_os_error());
-            }
+            unsafe { map_over(start, on_disk, file) }?;
             *mapped = on_disk;
         }
         let rest = bytemuck::cast_slice::<T, u8>(self).get(on_disk..).unwrap_or_default();

@@ -30,6 +30,7 @@ pub const WORTH_SHARING: usize = 1 << 10;
 /// The pairs that may lie on a cycle that meets a goal.
 pub struct Suspects {
     marks: Vec<AtomicU32>,
+    /// How many pairs are marked; or zero, once none can lie on a fair cycle.
     count: usize,
     /// The states of the automaton that a cycle can pass. A node is a state, followed by an index into these.
     lasting: Vec<u32>,
@@ -114,6 +115,10 @@ impl Suspects {
         }
         // The search for components is a few times dearer for each pair, and has one thread.
         while suspects.count > 0 && suspects.trim(&mut hands).ok()? > suspects.count / 3 + states / 256 {}
+        let is_starved = |condition| suspects.never_answer(condition, &mut hands);
+        if suspects.count > states / 16 && suspects.conditions.iter().any(is_starved) {
+            suspects.count = 0;
+        }
         Some(suspects)
     }
 
@@ -148,6 +153,16 @@ impl Suspects {
             }
         }
         Ok(before - self.count)
+    }
+
+    /// Whether every link among them leaves the condition unanswered, as it does where one fair action forces progress.
+    fn never_answer(&self, condition: &Condition, hands: &mut [Hand]) -> bool {
+        let bans = common_bans(&self.conditions);
+        let look = |hand: &mut Hand, states| match hand.never_answer(self, &bans, condition, states) {
+            Ok(true) => Ok(()),
+            _ => Err(()),
+        };
+        blocks(hands[0].reader.labels).all(|block| share(crew(hands, &block), block, look).is_ok())
     }
 
     #[inline]
@@ -233,27 +248,64 @@ impl<'a, 'r> Hand<'a, 'r> {
         (state, memory): (StateId, u32),
         kept: Mark,
     ) -> Result<bool, Halt> {
+        let node = self.load(suspects, bans, (state, memory), kept)?;
+        if self.links.is_empty() || self.links.iter().any(|link| link.to != node) {
+            return Ok(!self.links.is_empty());
+        }
+        if always_postponed(&Pairs { suspects, automaton: &mut self.automaton }, &self.links).is_some() {
+            return Ok(false);
+        }
+        for condition in &suspects.conditions {
+            if self.leave_unanswered(condition)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    fn never_answer(
+        &mut self,
+        suspects: &Suspects,
+        bans: &[usize],
+        condition: &Condition,
+        states: Range<StateId>,
+    ) -> Result<bool, Halt> {
+        for state in states {
+            let mark = suspects.marks[state as usize].load(Relaxed);
+            for memory in bits(mark) {
+                self.load(suspects, bans, (state, memory), mark)?;
+                if !self.leave_unanswered(condition)? {
+                    return Ok(false);
+                }
+                self.watch(Gauge::NEARBY)?;
+            }
+        }
+        Ok(true)
+    }
+
+    /// Fills `links` with those that a fair cycle may take from the pair, and returns its node.
+    #[inline]
+    fn load(
+        &mut self,
+        suspects: &Suspects,
+        bans: &[usize],
+        (state, memory): (StateId, u32),
+        kept: Mark,
+    ) -> Result<NodeId, Halt> {
         let node = suspects.node(state, memory).expect("only lasting states stay marked");
         let is_left = |to: NodeId| match suspects.pair(to) {
             (same, Some(memory)) if same == state => kept & mark_of(memory) != 0,
             _ => suspects.contains(to),
         };
-        let (pairs, links) = (&mut Pairs { suspects, automaton: &mut self.automaton }, &mut self.links);
-        allowed_links((pairs, self.reader), node, is_left, (&suspects.conditions, bans), links)?;
-        if links.is_empty() || links.iter().any(|link| link.to != node) {
-            return Ok(!links.is_empty());
-        }
-        if always_postponed(pairs, links).is_some() {
-            return Ok(false);
-        }
-        for Condition { trigger, response } in &suspects.conditions {
-            let mut is_unanswered = true;
-            for link in links.iter() {
-                is_unanswered = is_unanswered
-                    && !self.reader.satisfies(response, link.step)?
-                    && self.reader.satisfies(trigger, link.step)?;
-            }
-            if is_unanswered {
+        let pairs = &mut Pairs { suspects, automaton: &mut self.automaton };
+        allowed_links((pairs, self.reader), node, is_left, (&suspects.conditions, bans), &mut self.links).map(|()| node)
+    }
+
+    /// Whether each of the `links` triggers the condition, and none answers it.
+    #[inline]
+    fn leave_unanswered(&mut self, Condition { trigger, response }: &Condition) -> Result<bool, Halt> {
+        for link in &self.links {
+            if self.reader.satisfies(response, link.step)? || !self.reader.satisfies(trigger, link.step)? {
                 return Ok(false);
             }
         }

@@ -45,6 +45,7 @@ Leave == at = 2 /\ lane = 17 /\ lap' = 1 /\ UNCHANGED <<lane, at>>
 Spec == Init /\ [][Run \/ Swerve \/ Back \/ Leave]_vars /\ WF_vars(Run) /\ WF_vars(Back)
 Returns == at = 3 ~> at = 0
 Passes == []<>(at = 2)
+GoesOn == at = 1 ~> at = 2
 Stays == []((at = 3 /\ lap = 1) => [](lap = 1))
 Leaves == (at = 3 /\ lane = 2999) ~> lap = 1
 Avoids == []((at = 3 /\ lane = 2999) => [](lap = 0))
@@ -122,7 +123,7 @@ fn initial_states_that_recur_in_long_runs_come_in_their_order() {
 
 #[test]
 fn temporal_properties_of_a_wide_graph_with_cycles() {
-    assert_eq!(agreed(LAPS, "PROPERTIES Returns Passes Stays", false).verdict, Verdict::Holds);
+    assert_eq!(agreed(LAPS, "PROPERTIES Returns Passes GoesOn Stays", false).verdict, Verdict::Holds);
     assert!(violation(&agreed(LAPS, "PROPERTY Leaves", false)).trace.loops_to.is_some());
     assert!(violation(&agreed(LAPS, "PROPERTY Avoids", false)).trace.loops_to.is_none());
 }

@@ -10,8 +10,9 @@ use super::{Status, owner};
 use crate::incident::{Halt, Place};
 use crate::parcel::{Contents, Parcel};
 use crate::search::STEPS_PER_BATCH;
-use crate::search::batch::{Batch, Probe, Round};
+use crate::search::batch::{Batch, Round};
 use crate::search::crew::{Lane, Pool};
+use crate::search::offer::Probe;
 use crate::store::{NONE, StateId, by_width, fixed};
 
 /// One thread's streams.
