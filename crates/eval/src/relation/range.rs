@@ -1,6 +1,6 @@
 //! Derives a finite set that has every value of one unknown that can satisfy the conjuncts.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use throng_linear::{Conjunction, Constraint, Sum, Test};
@@ -196,25 +196,40 @@ impl<'a> Ranges<'a> {
 
     /// What each fact says of `place` when its other unknowns are at their own extremes.
     fn fact_by_fact(&self, place: Place, facts: &[Conjunct]) -> Conjunction<Place> {
-        let mut extremes = BTreeMap::new();
+        let mut extremes = hashbrown::HashMap::new();
         for fact in facts {
             let mut pending = self.unknowns.pending_in(fact);
-            if let (Some(only), None) = (pending.next(), pending.next())
-                && let Some(bound) = self.unknowns.linear(fact)
-            {
-                extremes.entry((only, bound.sum().coefficient(&only).signum())).or_insert(bound);
+            if let (Some(only), None) = (pending.next(), pending.next()) {
+                for bound in self.at_most_zero(fact) {
+                    extremes.entry((only, bound.coefficient(&only).signum())).or_insert(bound);
+                }
             }
         }
-        let without = |known: Vec<Constraint<Place>>, other: Place| {
-            let ends = [-1, 1].into_iter().filter_map(|sign| extremes.get(&(other, sign)).copied().cloned());
-            let shadow = Conjunction::from_iter(known.into_iter().chain(ends)).shadow(&other);
-            shadow.constraints().iter().filter(|one| one.mentions(&place)).cloned().collect()
+        let without = |sum: Sum<Place>, other: Place| {
+            let factor = sum.coefficient(&other);
+            let Some(bound) = extremes.get(&(other, -factor.signum())).filter(|_| factor != 0) else {
+                return (factor == 0).then_some(sum);
+            };
+            let scale = bound.coefficient(&other).abs();
+            if scale == 1 { sum } else { sum.times(scale)? }.plus(factor.abs(), bound)
         };
-        let consequences = |fact: &Conjunct| {
-            let others = self.unknowns.pending_in(fact).filter(|&other| other != place);
-            others.fold(Vec::from_iter(self.unknowns.linear(fact).cloned()), without)
+        let mut all = Conjunction::default();
+        for fact in facts.iter().filter(|fact| fact.mentions.contains(&place)) {
+            let others = || self.unknowns.pending_in(fact).filter(|&other| other != place);
+            let sums = self.at_most_zero(fact).filter_map(|sum| others().try_fold(sum, without));
+            all.extend(sums.map(|sum| Constraint::new(sum, Test::AtMostZero)));
+        }
+        all
+    }
+
+    /// The sums that a fact says are at most zero.
+    fn at_most_zero(&self, fact: &Conjunct) -> impl Iterator<Item = Sum<Place>> {
+        let (sum, opposite) = match self.unknowns.linear(fact).map(|known| (known.test(), known.sum())) {
+            Some((Test::Zero, sum)) => (Some(sum.clone()), Some(sum.clone().negated())),
+            Some((Test::AtMostZero, sum)) => (Some(sum.clone()), None),
+            _ => (None, None),
         };
-        facts.iter().filter(|fact| fact.mentions.contains(&place)).flat_map(consequences).collect()
+        sum.into_iter().chain(opposite)
     }
 
     fn bounds_in(&self, all: &Conjunction<Place>, place: Place) -> Bounds {
