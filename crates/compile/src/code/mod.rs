@@ -179,6 +179,12 @@ pub struct Function {
 }
 
 impl Function {
+    /// What compiling it costs, in instructions. Each label may have to pass on each register.
+    pub fn effort(&self) -> u64 {
+        const FIXED: usize = 12;
+        (FIXED + self.code.len() + (self.registers * self.labels.len()).saturating_sub(1 << 15) / 4) as u64
+    }
+
     /// Values that live through many nested loops make register allocation much more than linear.
     pub fn is_tangled(&self) -> bool {
         self.loops > 40 || self.code.len() > 5000

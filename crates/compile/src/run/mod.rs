@@ -22,8 +22,8 @@ use crate::{Steps, Tier};
 
 /// Compiling an instruction takes as long as interpreting it about this many times.
 const HOT: u64 = 1500;
-/// The fixed cost of compiling a function, in instructions.
-const COMPILE_OVERHEAD: u64 = 12;
+/// A function that is dearer to compile than this, in instructions, must first turn hot.
+const MOST_EFFORT_AHEAD: u64 = 1 << 16;
 /// Deeper recursion is left to the reference evaluator.
 const DEEPEST_RECURSION: u32 = 10_000;
 /// Initial states are handed over in batches of this many.
@@ -60,7 +60,8 @@ impl Program {
     /// For steps that are made once and take long, which would never turn hot.
     pub fn compile_now(&self, id: FunctionId) {
         let function = &self.functions[id as usize];
-        if self.patience != u64::MAX && self.compiled[id as usize].compile(function, self).is_some() {
+        let is_worth_it = self.patience != u64::MAX && function.effort() <= MOST_EFFORT_AHEAD;
+        if is_worth_it && self.compiled[id as usize].compile(function, self).is_some() {
             for instruction in &function.code {
                 if let Instruction::CallSteps { function, .. } = *instruction {
                     crate::with_stack(|| self.compile_now(function));
@@ -126,8 +127,7 @@ impl<'a> Run<'a> {
     #[inline(never)]
     fn enter_cold(&mut self, id: FunctionId, arguments: &[Handle]) -> Option<Handle> {
         let (program, function) = (self.program, &self.program.functions[id as usize]);
-        let is_hot =
-            self.scratch.memos[id as usize].heat / (function.code.len() as u64 + COMPILE_OVERHEAD) >= program.patience;
+        let is_hot = self.scratch.memos[id as usize].heat / function.effort() >= program.patience;
         match is_hot.then(|| program.compiled[id as usize].compile(function, program)).flatten() {
             Some(entry) => entry.call(self, arguments),
             None => crate::with_stack(|| self.interpret(id, arguments)),
