@@ -11,6 +11,8 @@ use crate::values::{Form, Handle, Items, Lazy, Primitive};
 
 /// Unrolling stops for good at this many terms.
 const TERM_BUDGET: usize = 100_000;
+/// In terms.
+const SMALL_BODY: u32 = 32;
 
 /// Makes a body from the bound value and the depth inside the binder.
 type Body<'b, S> = &'b mut dyn FnMut(&mut S, Term, u32) -> Term;
@@ -78,7 +80,7 @@ impl<'a> Specialiser<'a> {
             Kind::Op(Op::SetOf, sets) => sets.iter().map(|set| self.term(set, scope, mode)).collect(),
             Kind::Bind(Binder::Map, bounds, body) if bounds.len() == 1 => {
                 let domain = self.keys(bounds, scope, mode)?;
-                let members = self.worth_unrolling(Loop::Map, domain)?.1;
+                let members = self.worth_unrolling(Loop::Map, domain, false)?.1;
                 let copies = self.copies;
                 self.copies *= members.len().max(1);
                 let part = |member| {
@@ -162,11 +164,17 @@ impl<'a> Specialiser<'a> {
     }
 
     pub(super) fn over(&mut self, kind: Loop, set: Term, depth: u32, body: Body<Self>) -> Term {
-        let Some((set, members)) = self.worth_unrolling(kind, set) else {
-            let local = Local::Bound(depth);
-            let value = self.terms.local(local);
-            let body = body(self, value, depth + 1);
-            return self.terms.make(Head::Loop(kind, local), &[set, body]);
+        let (set, members) = match self.worth_unrolling(kind, set, false) {
+            Some(unrolled) => unrolled,
+            None => {
+                let local = Local::Bound(depth);
+                let value = self.terms.local(local);
+                let body = body(self, value, depth + 1);
+                match self.reads_a_column(body, value).then(|| self.worth_unrolling(kind, set, true)).flatten() {
+                    Some(unrolled) => unrolled,
+                    None => return self.terms.make(Head::Loop(kind, local), &[set, body]),
+                }
+            }
         };
         let copies = self.copies;
         self.copies *= members.len().max(1);
@@ -186,9 +194,28 @@ impl<'a> Specialiser<'a> {
         }
     }
 
+    /// Whether a small body reads `x[name][constant]`. As a loop it would depend on all of `x`, and put that together.
+    fn reads_a_column(&self, body: Term, name: Term) -> bool {
+        let terms = &*self.terms;
+        let application = |term| match (terms.head(term), terms.operands(term)) {
+            (Head::Primitive(Primitive::Op(Op::Apply)), &[function, key]) => Some((function, key)),
+            _ => None,
+        };
+        let is_cell = |term| {
+            application(term).is_some_and(|(row, column)| {
+                let is_variable = |matrix| matches!(terms.head(matrix), Head::Local(Local::Variable(..)));
+                terms.as_constant(column).is_some()
+                    && application(row).is_some_and(|(matrix, key)| key == name && is_variable(matrix))
+            })
+        };
+        let is_small = terms.facts(body).size <= SMALL_BODY;
+        is_small && (is_cell(body) || terms.operands(body).iter().any(|&part| self.reads_a_column(part, name)))
+    }
+
     /// Unrolling lets a function's cells, and an action's instances, be told apart: those get the larger allowance.
-    fn worth_unrolling(&self, kind: Loop, set: Term) -> Option<(Handle, Items)> {
+    fn worth_unrolling(&self, kind: Loop, set: Term, reads_a_column: bool) -> Option<(Handle, Items)> {
         let (largest, most_copies) = match kind {
+            _ if reads_a_column => (16, 1024),
             Loop::Function => (64, 512),
             Loop::Pick => (16, 64),
             _ => (16, 100),
