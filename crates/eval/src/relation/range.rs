@@ -7,7 +7,7 @@ use throng_linear::{Conjunction, Constraint, Sum, Test};
 use throng_model::{Expr, Kind, Model, Op, Rational64, Span, Value};
 
 use super::fold::fold;
-use super::unknowns::{Conjunct, Place, Sort, Unknown, Unknowns, junction, split};
+use super::unknowns::{Conjunct, Place, Sort, Unknown, Unknowns, junction, may_fail, split};
 
 /// After looking into this many disjuncts, a range opens no further disjunction.
 const BRANCH_LIMIT: usize = 512;
@@ -266,6 +266,8 @@ impl<'a> Ranges<'a> {
         self.branches += disjuncts.len();
         let span = facts[index].expr.span;
         let (mut constants, mut sets, mut openness) = (Vec::new(), Vec::new(), Vec::new());
+        // Each constant is tested against all the disjuncts, so many keep their guards.
+        let are_many = disjuncts.len() > SMALL as usize;
         for disjunct in disjuncts {
             let (guard, range) = self.under(&disjunct, place, [&facts[..index], &facts[index + 1..]].concat());
             openness.push(if guard.as_bool() == Some(true) {
@@ -273,7 +275,8 @@ impl<'a> Ranges<'a> {
             } else {
                 range.openness.min(Openness::Partly)
             });
-            match range.set.as_literal() {
+            let is_guarded = are_many && guard.as_bool().is_none() && !may_fail(&guard);
+            match range.set.as_literal().filter(|_| !is_guarded) {
                 Some(Value::Set(members)) => constants.extend(members.iter().cloned()),
                 _ => sets.push(Expr::conditional(guard, range.set, empty(), span)),
             }

@@ -122,12 +122,8 @@ impl Unknowns {
             Some(place @ Place::Next(_)) => !self.listed.contains(&place),
             _ => matches!(inner.kind, Kind::Action(..) | Kind::Unchanged(_)),
         });
-        let may_fail = expr.contains(&mut |inner| match &inner.kind {
-            Kind::Op(Op::Divide | Op::Modulo, operands) => operands[1].as_int().is_none_or(|divisor| divisor <= 0),
-            kind => matches!(kind, Kind::Op(Op::Apply, _) | Kind::Native(..) | Kind::Case(..)),
-        });
         let linear = if acts { None } else { self.constraint(&expr) };
-        Conjunct { mentions: self.mentioned(&expr), linear, acts, keeps_order: acts || may_fail, is_type, expr }
+        Conjunct { mentions: self.mentioned(&expr), linear, acts, keeps_order: acts || may_fail(&expr), is_type, expr }
     }
 
     /// The conjunct as a constraint on pending integers, each of which occurs as an atom only.
@@ -185,6 +181,13 @@ impl Unknowns {
         let coefficient = Some(sum.coefficient(&place)).filter(|coefficient| coefficient.abs() == 1)?;
         Some(sum.clone().without(&place).times(-coefficient)?.expr(&mut |atom| self.atom(atom), span))
     }
+}
+
+pub(super) fn may_fail(expr: &Expr) -> bool {
+    expr.contains(&mut |inner| match &inner.kind {
+        Kind::Op(Op::Divide | Op::Modulo, operands) => operands[1].as_int().is_none_or(|divisor| divisor <= 0),
+        kind => matches!(kind, Kind::Op(Op::Apply, _) | Kind::Native(..) | Kind::Case(..)),
+    })
 }
 
 /// Splits a formula at its conjunctions, and hands over the names and domains of the existentials on the way.

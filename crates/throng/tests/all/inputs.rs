@@ -165,3 +165,17 @@ proptest! {
         prop_assert!(!report.html().contains('\0'));
     }
 }
+
+#[test]
+fn each_of_many_cases_chooses_its_own_constant() {
+    let case = |at: usize| format!("CASE (= r {at}) (= rp {}) (= Upp[x] 0)\n", (at + 2) % 60);
+    let text = format!(
+        "PARAMETER_DECLARATIONS 1 N  INTEGER_VARIABLES_DECLARATIONS 1 r  ARITHMETIC_ARRAY_DECLARATIONS 0
+         ENUMERATED_ARRAY_DECLARATIONS 1 Up 2  COUNTER_DECLARATIONS 1 ups : (= Up[x] 1)  ARITHMETIC_ASSERTION (> N 0)
+         TRANSITION_CASES 61 {} CASE (= rp 70) (= Upp[x] 0)
+         INITIALIZATION (= r 0) (= Up[x] 0)  UNSAFE_CONDITION (= r 1)",
+        (0..60).map(case).collect::<String>()
+    );
+    let answer = Sandbox::new().with("M.arca", &text).json("check M.arca --set N=2");
+    assert_eq!((answer["verdict"].as_str(), answer["states"]["distinct"].as_u64()), (Some("holds"), Some(31)));
+}
