@@ -4,6 +4,7 @@ mod findings;
 mod states;
 mod statistics;
 
+use std::collections::HashSet;
 use std::time::{Duration, SystemTime};
 
 use throng_model::{Diagnostic, Model, Sources, Span};
@@ -144,10 +145,12 @@ impl Transcript {
 
     /// What TLC's parser writes, outside any frame.
     fn sany(&mut self, sources: &Sources, errors: &[&Diagnostic]) {
-        let modules = || sources.iter().filter(|source| source.name.to_lowercase().ends_with(".tla"));
-        let mut lines: Vec<_> = modules().map(|source| format!("Parsing file {}", source.name)).collect();
-        let processed = modules().map(|source| format!("Semantic processing of module {}", module_name(&source.name)));
-        lines.extend(processed.collect::<Vec<_>>().into_iter().rev());
+        let mut modules: Vec<_> = sources.iter().map(|source| &source.name).collect();
+        // A module that carries its configuration is read twice.
+        let mut seen = HashSet::new();
+        modules.retain(|&name| name.to_lowercase().ends_with(".tla") && seen.insert(name));
+        let mut lines: Vec<_> = modules.iter().map(|name| format!("Parsing file {name}")).collect();
+        lines.extend(modules.iter().rev().map(|name| format!("Semantic processing of module {}", module_name(name))));
         if !errors.is_empty() {
             lines.push(format!("Semantic errors:\n\n*** Errors: {}\n", errors.len()));
         }

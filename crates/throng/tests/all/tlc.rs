@@ -110,3 +110,11 @@ fn a_link_named_tlc_finds_modules_in_a_library() {
     let finished = finish(sandbox.program(sandbox.path("tlc")).args(["-DTLA-Library=lib", "M"]));
     assert_run(finished, 0, "No error has been found.");
 }
+
+#[test]
+fn a_module_that_carries_its_configuration_is_listed_once() {
+    let text = "---- MODULE M ----\nCONSTANT N\nASSUME N = 2\n====\n---- CONFIG M ----\nCONSTANT N = 2\n====";
+    let finished = Sandbox::new().with("M.tla", text).run("tlc -config M.tla M");
+    assert_eq!(finished.out.matches("Semantic processing of module M\n").count(), 1);
+    assert_run(finished, 0, "No error has been found.");
+}
