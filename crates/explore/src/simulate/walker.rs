@@ -105,12 +105,15 @@ impl<'a> Walker<'a> {
         if let Some(instance) = self.reference {
             return self.step_by_reference(instance, random);
         }
-        let length = self.run.len();
-        self.successors.clear();
-        self.worker.set_level(length as u64);
-        self.worker.successors(self.run.state(length - 1), &mut self.successors)?;
+        let (length, state) = (self.run.len(), self.run.state(self.run.len() - 1));
+        // After a stuttering step, the successors at hand are still the right ones.
+        if length == 1 || self.plan.effects.any || state != self.run.state(length - 2) {
+            self.successors.clear();
+            self.worker.set_level(length as u64);
+            self.worker.successors(state, &mut self.successors)?;
+            self.work += self.successors.len() as u64;
+        }
         let count = self.successors.len() as u32;
-        self.work += u64::from(count);
         if count == 0 && self.plan.check_deadlock {
             return Err(Trouble::Fault(Cause::Deadlock));
         }

@@ -53,6 +53,21 @@ fn a_simulation_that_drops_its_old_values_makes_the_same_runs() {
 }
 
 #[test]
+fn a_run_goes_on_after_it_has_stuttered() {
+    let run = |next: &str| {
+        let body = format!("VARIABLE x  Init == x = 0  Next == {next}  Low == x < 9");
+        let simulation = Some(Simulation { runs: Some(1), ..Simulation::default() });
+        let options = Options { simulation, ..Options::default() };
+        numbers(&violation(&check_with(&body, "INIT Init NEXT Next INVARIANT Low", &options, &workers(1))).trace)
+    };
+    let mut dawdling = run(r"x' \in {x, x + 1}");
+    assert!(dawdling.len() > 10);
+    dawdling.dedup();
+    assert_eq!(dawdling, Vec::from_iter(0..=9));
+    assert_eq!(run(r#"x' = IF TLCGet("level") < 3 THEN x ELSE 9"#), [0, 0, 0, 9]);
+}
+
+#[test]
 fn a_simulation_that_finds_nothing_proves_nothing() {
     let outcome = simulate("INVARIANT Low CONSTRAINT Lower", 1, 2, false);
     let statistics = outcome.statistics.unwrap();
