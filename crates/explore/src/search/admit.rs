@@ -139,7 +139,7 @@ impl Intake {
         for (index, batch) in batches.iter().enumerate() {
             ids.extend(self.steps_of(index).iter().map(|&step| batch.targets[step as usize]));
         }
-        self.slots.iter().zip(&ids).for_each(|(&slot, &id)| table.renumber(slot, id));
+        table.renumber(&self.slots, &ids);
         self.found.iter_mut().for_each(|id| *id = id.checked_sub(known).map_or(*id, |new| ids[new as usize]));
     }
 }

@@ -2,7 +2,6 @@
 
 use std::ops::ControlFlow;
 
-use rayon::prelude::*;
 use throng_compile::Steps;
 
 use super::batch::Round;
@@ -10,6 +9,7 @@ use super::crew::Pool;
 use super::spread::{Spread, owner};
 use super::{STEPS_PER_BATCH, Search};
 use crate::incident::{Halt, Place};
+use crate::sharing::at_home;
 use crate::store::NONE;
 
 impl Search<'_> {
@@ -89,7 +89,8 @@ impl Search<'_> {
         let threads = if batches.len() > 1 { self.lanes.len() } else { 1 };
         let (lists, share) = (threads.min(self.intakes.len()), batches.len().div_ceil(threads).max(1));
         let round = Round::new(&self.rules, &self.space, &self.ledger);
-        batches.par_chunks_mut(share).zip(&mut self.lanes).for_each(|(batches, lane)| {
+        at_home(batches.chunks_mut(share).zip(&mut self.lanes), |thread, (batches, lane)| {
+            round.space.touch_ahead(thread, threads);
             for batch in batches {
                 batch.ends.push(batch.steps.len() as u32);
                 batch.prepare(round, lane);

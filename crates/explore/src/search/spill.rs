@@ -109,15 +109,14 @@ impl Space {
         let (identities, bytes) = (keys.as_ref().unwrap_or(states), filters / tables.len());
         let shards = archives.par_iter_mut().zip(tables);
         self.budget.on_disk(|scratch| {
-            shards.try_for_each(|(archive, table)| archive.absorb(std::mem::take(table), identities, bytes, scratch))
+            shards.try_for_each(|(archive, table)| archive.absorb(table, identities, bytes, scratch))
         })
     }
 
     /// Gives the tables what memory is left, while the store has next to none.
     fn make_tables(&mut self) -> Result<(), Halt> {
         self.measure(true);
-        let states = self.budget.shares(&self.store)?.states / self.store.tables.len();
-        self.store.tables.fill_with(|| Table::with_room(states));
+        self.store.renew_tables(self.budget.shares(&self.store)?.states);
         Ok(())
     }
 
@@ -135,12 +134,12 @@ impl Space {
                 return Ok(());
             }
         }
-        self.store.tables.fill_with(Table::default);
+        self.store.renew_tables(0);
         self.spill_arrays()?;
         let Shares { filters, states } = self.budget.shares(&self.store)?;
         let window = states.max(1);
         for start in (0..count.max(1)).step_by(window) {
-            self.store.tables.fill_with(|| Table::with_room(window / shards * 21 / 20));
+            self.store.renew_tables(window * 21 / 20);
             self.store.index(start..count.min(start + window));
             self.merge_tables(filters)?;
             self.release();

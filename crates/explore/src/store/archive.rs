@@ -51,9 +51,9 @@ impl Archive {
     }
 
     /// Merges a table's states into the file, and keeps about `bytes` in memory to find them by.
-    pub fn absorb(&mut self, table: Table, identities: &Rows, bytes: usize, scratch: &Scratch) -> io::Result<()> {
+    pub fn absorb(&mut self, table: &mut Table, identities: &Rows, bytes: usize, scratch: &Scratch) -> io::Result<()> {
         (self.starts, self.filter) = Default::default();
-        let entries = table.into_sorted();
+        let entries = table.take_sorted();
         let (count, stride) = (self.count + entries.len(), identities.width() + 1);
         let file = self.file.take().map_or_else(|| scratch.file(), Ok)?;
         scratch::lengthen(&file, (count * stride * 8) as u64)?;

@@ -49,7 +49,7 @@ impl Store {
             parents: Pages::default(),
             origins: None,
             archives: Vec::new(),
-            tables: (0..shards).map(|_| Table::default()).collect(),
+            tables: (0..shards).map(|_| Table::new(shards, 0)).collect(),
             level_ends: Vec::new(),
         }
     }
@@ -94,6 +94,12 @@ impl Store {
     #[inline]
     pub fn identities(&self) -> &Rows {
         self.keys.as_ref().unwrap_or(&self.states)
+    }
+
+    /// Replaces the tables by empty ones, with room for so many states in all.
+    pub fn renew_tables(&mut self, states: usize) {
+        let shards = self.tables.len();
+        self.tables.fill_with(|| Table::new(shards, states / shards));
     }
 
     /// Adds stored states that the seen set lacks.

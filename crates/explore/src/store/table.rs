@@ -6,7 +6,7 @@
 use super::{Pages, StateId, prefetch};
 
 const FIRST_SIZE: usize = 1 << 9;
-/// Up to here, the cost of growing matters more than the memory.
+/// Up to this many slots in all shards, the cost of growing matters more than the memory.
 const QUADRUPLE_BELOW: usize = 1 << 19;
 /// From here on, the memory matters more than the cost of growing.
 const DOUBLE_BELOW: usize = 1 << 22;
@@ -22,6 +22,8 @@ pub struct Table {
     slots: Pages<u64>,
     homes: usize,
     used: usize,
+    /// How many tables make up the seen set.
+    shards: usize,
 }
 
 pub enum Lookup {
@@ -52,19 +54,14 @@ pub fn parts(entry: u64) -> (u32, StateId) {
     ((entry >> 32) as u32, (entry as u32).wrapping_sub(1))
 }
 
-impl Default for Table {
-    fn default() -> Table {
-        Table::with_room(0)
-    }
-}
-
 impl Table {
     /// The memory for each id that a full table holds.
     pub const BYTES_PER_ID: usize = 11;
 
-    pub fn with_room(ids: usize) -> Table {
-        let homes = (ids.div_ceil(3) * 4).max(FIRST_SIZE);
-        Table { slots: Pages::zeroed(homes + GUESSED), homes, used: 0 }
+    /// One of so many shards, with room for `ids` ids of its own.
+    pub fn new(shards: usize, ids: usize) -> Table {
+        let homes = (ids.div_ceil(3) * 4).max(FIRST_SIZE / shards);
+        Table { slots: Pages::zeroed(homes + GUESSED), homes, used: 0, shards }
     }
 
     #[inline(always)]
@@ -106,9 +103,13 @@ impl Table {
         }
     }
 
-    #[inline]
-    pub fn renumber(&mut self, slot: usize, id: StateId) {
-        self.slots[slot] = entry(parts(self.slots[slot]).0, id);
+    /// Gives each of these slots another id.
+    pub fn renumber(&mut self, slots: &[usize], ids: &[StateId]) {
+        const LEAD: usize = 48;
+        for (index, (&slot, &id)) in slots.iter().zip(ids).enumerate() {
+            slots.get(index + LEAD).into_iter().for_each(|&later| prefetch(&self.slots, later));
+            self.slots[slot] = entry(parts(self.slots[slot]).0, id);
+        }
     }
 
     #[inline(always)]
@@ -138,7 +139,7 @@ impl Table {
     fn size_for(&self, more: usize) -> usize {
         let mut size = self.homes;
         while self.used + more > size / 4 * 3 {
-            size = match size {
+            size = match size * self.shards {
                 ..QUADRUPLE_BELOW => size * 4,
                 QUADRUPLE_BELOW..DOUBLE_BELOW => size * 2,
                 _ => size + size / 2,
@@ -190,9 +191,10 @@ impl Table {
         self.size_for(more) as u64 * 8
     }
 
-    /// The entries, by hash.
-    pub fn into_sorted(mut self) -> Pages<u64> {
-        let (slots, mut count) = (&mut *self.slots, 0);
+    /// Takes out the entries, by hash, and gives up the room.
+    pub fn take_sorted(&mut self) -> Pages<u64> {
+        let mut taken = std::mem::replace(self, Table::new(self.shards, 0)).slots;
+        let (slots, mut count) = (&mut *taken, 0);
         for at in 0..slots.len() {
             let (slot, mut place) = (slots[at], count);
             if slot != 0 {
@@ -204,8 +206,8 @@ impl Table {
                 count += 1;
             }
         }
-        self.slots.truncate(count);
-        self.slots
+        taken.truncate(count);
+        taken
     }
 }
 
@@ -217,7 +219,7 @@ mod tests {
     fn crowded_ends_survive_growth() {
         let mut random = fastrand::Rng::with_seed(1);
         let hashes: Vec<_> = (0..9000).map(|at| [random.u32(..), random.u32(..9), !random.u32(..9)][at % 3]).collect();
-        let mut table = Table::default();
+        let mut table = Table::new(1, 0);
         for (&hash, id) in hashes.iter().zip(0..) {
             table.reserve(1);
             table.add(hash, id);
@@ -225,7 +227,15 @@ mod tests {
         assert!(
             hashes.iter().zip(0..).all(|(&hash, id)| matches!(table.find(hash, |met| met == id), Lookup::Found(_)))
         );
-        let sorted = table.into_sorted();
+        let sorted = table.take_sorted();
         assert!(sorted.len() == hashes.len() && sorted.is_sorted());
+    }
+
+    #[test]
+    fn the_memory_does_not_depend_on_the_number_of_shards() {
+        for ids in [1 << 14, 3_000_000, 40_000_000] {
+            let bytes = |shards| Table::new(shards, 0).bytes(ids / shards) * shards as u64;
+            assert_eq!([bytes(2), bytes(8), bytes(64)], [bytes(1); 3]);
+        }
     }
 }
