@@ -52,49 +52,72 @@ impl Archive {
 
     /// Merges a table's states into the file, and keeps about `bytes` in memory to find them by.
     pub fn absorb(&mut self, table: &mut Table, identities: &Rows, bytes: usize, scratch: &Scratch) -> io::Result<()> {
-        (self.starts, self.filter) = Default::default();
         let entries = table.take_sorted();
         let (count, stride) = (self.count + entries.len(), identities.width() + 1);
         let file = self.file.take().map_or_else(|| scratch.file(), Ok)?;
         scratch::lengthen(&file, (count * stride * 8) as u64)?;
-        let buckets = count.div_ceil(RECORDS_PER_BUCKET).min(bytes / 16).max(1);
-        let words = (count * MOST_FILTER_BITS / 64).min(bytes.saturating_sub(buckets * 4) / 8).max(1);
         (self.file, self.stride) = (Some(file), stride);
-        (self.starts, self.filter) = (Pages::zeroed(buckets + 1), Pages::zeroed(words));
-        by_width!(identities.width(), self.merge(&entries, identities))?;
-        (0..buckets).for_each(|bucket| self.starts[bucket + 1] += self.starts[bucket]);
+        let is_blank = self.open_index(count, bytes);
+        by_width!(identities.width(), self.merge(&entries, identities, is_blank))?;
+        (1..self.starts.len()).for_each(|bucket| self.starts[bucket] += self.starts[bucket - 1]);
         self.count = count;
         Ok(())
     }
 
+    /// Makes `starts` count each bucket's records, for [`Archive::note`]. Noting all records again is dearer than copying
+    /// them, so it and the filter are made anew only if their sizes are far off. Says whether they were.
+    fn open_index(&mut self, count: usize, bytes: usize) -> bool {
+        let buckets = count.div_ceil(RECORDS_PER_BUCKET).min(bytes / 16).max(1);
+        let words = (count * MOST_FILTER_BITS / 64).min(bytes.saturating_sub(buckets * 4) / 8).max(1);
+        let is_too_small = 3 * self.starts.len() < 2 * buckets || 3 * self.filter.len() < 2 * words;
+        if is_too_small || self.bytes() as usize > bytes + bytes / 16 {
+            (self.starts, self.filter) = (Pages::zeroed(buckets + 1), Pages::zeroed(words));
+            return true;
+        }
+        (1..self.starts.len()).rev().for_each(|bucket| self.starts[bucket] -= self.starts[bucket - 1]);
+        false
+    }
+
+    #[inline(always)]
+    fn note(&mut self, record: &[u64]) {
+        let (hash, buckets, words) = (parts(record[0]).0, self.starts.len() - 1, self.filter.len());
+        self.starts[scaled(hash, buckets) + 1] += 1;
+        self.filter[scaled(hash, words)] |= filter_bits(&record[1..]);
+    }
+
     /// Works from the end of the file, so that it overwrites only what it has read.
-    fn merge<const W: usize>(&mut self, mut entries: &[u64], identities: &Rows) -> io::Result<()> {
+    fn merge<const W: usize>(&mut self, mut entries: &[u64], identities: &Rows, notes_all: bool) -> io::Result<()> {
         let stride = if W == 0 { self.stride } else { W + 1 };
-        let (step, mut unread, mut old, mut merged) = (WORDS_PER_TRANSFER / stride + 1, self.count, vec![], vec![]);
-        let mut unwritten = self.count + entries.len();
+        let (step, mut unread, mut buffer) = (WORDS_PER_TRANSFER / stride + 1, self.count, vec![]);
+        let (mut unwritten, mut unmerged, mut merged) = (self.count + entries.len(), 0, vec![]);
         while unwritten > 0 {
             let start = unwritten.saturating_sub(step);
             merged.resize((unwritten - start) * stride, 0);
-            for record in merged.chunks_exact_mut(stride).rev() {
-                if old.is_empty() && unread > 0 {
-                    self.read(unread.saturating_sub(step)..unread, &mut old)?;
-                    unread -= old.len() / stride;
+            let mut room = &mut merged[..];
+            while !room.is_empty() {
+                if unmerged == 0 && unread > 0 {
+                    self.read(unread.saturating_sub(step)..unread, &mut buffer)?;
+                    (unread, unmerged) = (unread.saturating_sub(step), buffer.len());
                 }
-                let last_old = old.len().saturating_sub(stride);
-                if let Some(&new) = entries.last().filter(|&new| old.get(last_old).is_none_or(|old| new > old)) {
-                    entries = &entries[..entries.len() - 1];
+                let (old, new) = (&buffer[unmerged.saturating_sub(room.len())..unmerged], entries.last());
+                let run = stride * old.rchunks_exact(stride).take_while(|record| Some(&record[0]) > new).count();
+                let (front, back) = room.split_at_mut(room.len() - run);
+                back.copy_from_slice(&old[old.len() - run..]);
+                (room, unmerged) = (front, unmerged - run);
+                let is_its_turn = !room.is_empty() && (unmerged > 0 || unread == 0);
+                if is_its_turn && let Some(&new) = entries.split_off_last() {
                     let later = entries.get(entries.len().wrapping_sub(LEAD)).map_or(0, |&later| parts(later).1);
                     prefetch(identities.words(), later as usize * identities.width());
+                    let record;
+                    (room, record) = room.split_at_mut(room.len() - stride);
                     record[0] = new;
                     record[1..].copy_from_slice(fixed::<W>(identities.get(parts(new).1 as usize)));
-                } else {
-                    record.copy_from_slice(&old[last_old..][..stride]);
-                    old.truncate(last_old);
+                    if !notes_all {
+                        self.note(record);
+                    }
                 }
-                let (hash, buckets, words) = (parts(record[0]).0, self.starts.len() - 1, self.filter.len());
-                self.starts[scaled(hash, buckets) + 1] += 1;
-                self.filter[scaled(hash, words)] |= filter_bits(&record[1..]);
             }
+            merged.chunks_exact(stride).filter(|_| notes_all).for_each(|record| self.note(record));
             let offset = (start * stride * 8) as u64;
             self.file.iter().try_for_each(|file| file.write_all_at(bytemuck::cast_slice(&merged), offset))?;
             unwritten = start;
@@ -157,5 +180,34 @@ impl Archive {
             done = end;
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::hash;
+    use super::*;
+
+    #[test]
+    fn every_state_is_found_after_each_merge() {
+        for width in [1, 2, 5] {
+            let (mut rows, mut archive) = (Rows::new(width), Archive::default());
+            let (mut table, scratch) = (Table::new(1, 0), Scratch::new(std::env::temp_dir(), 0));
+            for (more, bytes) in [(1, 8), (30_000, 90_000), (0, 90_000), (3_000, 90_000), (5, 900), (40_000, 900)] {
+                table.reserve(more);
+                for id in rows.len()..rows.len() + more {
+                    rows.extend(1).fill(id as u64);
+                    table.add(hash(rows.get(id)), id as StateId);
+                }
+                archive.absorb(&mut table, &rows, bytes, &scratch).unwrap();
+                let states = || rows.words().chunks(width);
+                assert!(states().all(|state| archive.may_hold(hash(state), state)));
+                let mut questions: Vec<_> =
+                    states().zip(0..).map(|(state, row)| u64::from(hash(state)) << 32 | row).collect();
+                let mut ids = vec![None; rows.len()];
+                archive.look_up(&mut questions, rows.words(), |row, id| ids[row] = Some(id)).unwrap();
+                assert!(ids.into_iter().eq((0..rows.len() as StateId).map(Some)));
+            }
+        }
     }
 }
