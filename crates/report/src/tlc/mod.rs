@@ -148,7 +148,7 @@ impl Transcript {
         let mut modules: Vec<_> = sources.iter().map(|source| &source.name).collect();
         // A module that carries its configuration is read twice.
         let mut seen = HashSet::new();
-        modules.retain(|&name| name.to_lowercase().ends_with(".tla") && seen.insert(name));
+        modules.retain(|&name| name.to_lowercase().ends_with(".tla") && seen.insert(module_name(name)));
         let mut lines: Vec<_> = modules.iter().map(|name| format!("Parsing file {name}")).collect();
         lines.extend(modules.iter().rev().map(|name| format!("Semantic processing of module {}", module_name(name))));
         if !errors.is_empty() {
