@@ -206,9 +206,10 @@ impl<'a, 'b> Schedule<'a, 'b> {
             self.conjuncts.remove(index);
         }
         let target = self.unknowns.pending.remove(&place).expect("it was pending").place;
+        let set = self.with_finite_existentials(&range.set);
         self.stages.push(match place {
-            Place::Local(local) => Stage::Choose(local, range.set),
-            _ => Stage::Test(target.binary(Op::In, range.set)),
+            Place::Local(local) => Stage::Choose(local, set),
+            _ => Stage::Test(target.binary(Op::In, set)),
         });
     }
 

@@ -179,3 +179,17 @@ fn each_of_many_cases_chooses_its_own_constant() {
     let answer = Sandbox::new().with("M.arca", &text).json("check M.arca --set N=2");
     assert_eq!((answer["verdict"].as_str(), answer["states"]["distinct"].as_u64()), (Some("holds"), Some(31)));
 }
+
+#[test]
+fn the_guard_of_a_choice_may_ask_for_an_integer() {
+    let text = |ways: Vec<String>| {
+        let relation = ways.join(r" \/ ");
+        format!("Transition System  local x : int where x = 0  Transition t Just: modvar x modrel {relation}")
+    };
+    let way = |at, next: &str| format!(r"(x = {at} /\ (x < 0 \/ (Exists k:int . (k = x + 1))) /\ x' = {next})");
+    let many_constants = (0..20).map(|at| way(at, &((at + 1) % 20).to_string())).collect();
+    for (ways, states) in [(many_constants, 20), (vec![way(0, "x + 1"), way(1, "x - 1")], 2)] {
+        let answer = Sandbox::new().with("M.trans", text(ways)).json("check M.trans");
+        assert_eq!((answer["verdict"].as_str(), answer["states"]["distinct"].as_u64()), (Some("holds"), Some(states)));
+    }
+}
